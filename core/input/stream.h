@@ -1,0 +1,62 @@
+/* An input's bytes, decompressed and in UTF-8 where its first bytes say that it is compressed or in UTF-16.
+ */
+#ifndef MOONSIFT_STREAM_H
+#define MOONSIFT_STREAM_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Stream Stream;
+
+typedef struct {
+    bool regular;  /* a regular file, not a pipe or a device */
+    bool plain;    /* regular and not decoded, so stream_read_at works; known after the first read */
+    uint64_t size; /* of a regular file as stored, when it was opened */
+    int64_t modified;
+    uint64_t device, inode;
+} StreamInfo;
+
+/* `path` "-" is standard input, which is never closed. A read that waits on a pipe ends within a tenth of a
+ * second of *stop becoming true. Returns NULL with errno set. Reads nothing yet. */
+Stream *stream_open(const char *path, const atomic_bool *stop);
+
+/* A stream of the bytes given to stream_push, decoded like any other. NULL without memory. */
+Stream *stream_pushed(void);
+/* Copies the bytes; false without memory. */
+bool stream_push(Stream *stream, const void *bytes, size_t length);
+/* How many pushed bytes have not been read. */
+size_t stream_backlog(const Stream *stream);
+
+/* While a stream is growing, running out of bytes is a pause and not the end: reads do not wait on a pipe,
+ * and a half-read compressed member or character is not damage. A pushed stream starts out growing. */
+void stream_set_growing(Stream *stream, bool growing);
+
+void stream_close(Stream *stream);
+const StreamInfo *stream_info(const Stream *stream);
+
+/* Reads on, giving fewer bytes than asked only at the end, at a pause or at a problem. Everything that could
+ * be decoded before a problem is delivered. A UTF-8 byte-order mark is left in. */
+size_t stream_read(Stream *stream, void *bytes, size_t length);
+
+/* Whether a read has met the true end: for a growing stream, only that of a pipe whose writers are gone. */
+bool stream_ended(const Stream *stream);
+
+/* How many bytes of the input as stored have been consumed, for progress. */
+uint64_t stream_stored_position(const Stream *stream);
+
+/* NULL, or why reading stopped early, as a phrase for users: "gzip data ends early". */
+const char *stream_problem(const Stream *stream);
+
+/* For a plain stream, from any thread: fewer bytes than asked only at the end of the file, or -1 with errno
+ * set. */
+int64_t stream_read_at(const Stream *stream, void *bytes, size_t length, uint64_t offset);
+
+/* A stream of what the next `length` bytes of a source inflate to, as one zlib stream. `read` gives the
+ * source's bytes, fewer than asked only at its end, and is never asked for more than `length` in all. NULL
+ * without memory. */
+Stream *stream_inflate(size_t (*read)(void *source, void *bytes, size_t length), void *source,
+                       uint64_t length);
+
+#endif
