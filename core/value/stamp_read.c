@@ -139,7 +139,7 @@ static bool take_worded(Cursor *in, Stamp *stamp) {
 static bool starts_date(Cursor in) {
     size_t digits = cursor_count_digits(&in);
     in.at += digits;
-    if (digits > 4)
+    if (!digits || digits > 4)
         return false;
     if (cursor_take(&in, '.'))
         in.at += cursor_count_digits(&in);
