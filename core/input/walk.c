@@ -1,0 +1,127 @@
+#include "input/walk.h"
+
+#include "value/buffer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+typedef struct {
+    uint64_t device, inode;
+} Identity;
+
+typedef struct {
+    WalkVisitor visit;
+    void *context;
+    Buffer path;    /* terminated, past its length */
+    Identity *seen; /* open addressing; inode 0, which means unknown, marks a free slot */
+    size_t seen_count, seen_capacity;
+} Walk;
+
+/* Whether a folder's listing gives true inode numbers. On FUSE and overlay file systems it may not, so the
+ * first regular file in each folder is checked. */
+typedef enum { INODES_UNCHECKED, INODES_TRUE, INODES_FALSE } Inodes;
+
+static Identity *find_slot(Identity *slots, size_t capacity, Identity identity) {
+    for (size_t at = (identity.inode + identity.device) * 0x9e3779b97f4a7c15 >> 32;; at++) {
+        Identity *slot = &slots[at & (capacity - 1)];
+        if (!slot->inode || (slot->inode == identity.inode && slot->device == identity.device))
+            return slot;
+    }
+}
+
+static bool make_room(Walk *walk) {
+    if (walk->seen_count < walk->seen_capacity / 2)
+        return true;
+    size_t capacity = walk->seen_capacity ? 4 * walk->seen_capacity : 256;
+    Identity *slots = calloc(capacity, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < walk->seen_capacity; i++)
+        if (walk->seen[i].inode)
+            *find_slot(slots, capacity, walk->seen[i]) = walk->seen[i];
+    free(walk->seen);
+    walk->seen = slots;
+    walk->seen_capacity = capacity;
+    return true;
+}
+
+static bool extend_path(Buffer *path, const char *name) {
+    if (path->length && path->bytes[path->length - 1] != '/')
+        buffer_add_byte(path, '/');
+    buffer_add(path, name, strlen(name) + 1);
+    path->length -= !path->failed;
+    return !path->failed;
+}
+
+static bool report_unreadable(Walk *walk) {
+    return errno != ENOMEM && walk->visit(walk->context, WALK_UNREADABLE, walk->path.bytes, errno);
+}
+
+static bool walk_entries(Walk *walk, uint64_t device);
+
+static bool reach(Walk *walk, mode_t mode, Identity identity) {
+    if (!make_room(walk))
+        return false;
+    Identity *slot = find_slot(walk->seen, walk->seen_capacity, identity);
+    if (slot->inode)
+        return true;
+    *slot = identity;
+    walk->seen_count++;
+    if (S_ISDIR(mode))
+        return walk_entries(walk, identity.device);
+    return walk->visit(walk->context, S_ISREG(mode) ? WALK_FILE : WALK_SPECIAL, walk->path.bytes, 0);
+}
+
+static bool walk_entry(Walk *walk, const struct dirent *entry, uint64_t device, Inodes *inodes) {
+    bool dotted = entry->d_name[0] == '.';
+    if (entry->d_type == DT_DIR && dotted)
+        return true;
+    if (!extend_path(&walk->path, entry->d_name))
+        return false;
+    if (entry->d_type == DT_REG && *inodes == INODES_TRUE)
+        return reach(walk, S_IFREG, (Identity){device, entry->d_ino});
+    struct stat status;
+    if (stat(walk->path.bytes, &status))
+        return report_unreadable(walk);
+    if (entry->d_type == DT_REG && *inodes == INODES_UNCHECKED)
+        *inodes = status.st_dev == device && status.st_ino == entry->d_ino ? INODES_TRUE : INODES_FALSE;
+    if (S_ISDIR(status.st_mode) && dotted)
+        return true;
+    return reach(walk, status.st_mode, (Identity){status.st_dev, status.st_ino});
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+/* The listing is read whole, so depth costs no descriptors. */
+static bool walk_entries(Walk *walk, uint64_t device) {
+    struct dirent **entries;
+    int count = scandir(walk->path.bytes, &entries, NULL, compare_names);
+    if (count < 0)
+        return report_unreadable(walk);
+    size_t folder_length = walk->path.length;
+    Inodes inodes = INODES_UNCHECKED;
+    bool going = true;
+    for (int i = 0; i < count; i++) {
+        walk->path.length = folder_length;
+        going = going && walk_entry(walk, entries[i], device, &inodes);
+        free(entries[i]);
+    }
+    free(entries);
+    return going;
+}
+
+bool walk_folder(const char *folder, WalkVisitor visit, void *context) {
+    Walk walk = {.visit = visit, .context = context};
+    struct stat status;
+    bool finished =
+        extend_path(&walk.path, folder) &&
+        (stat(folder, &status) ? report_unreadable(&walk)
+                               : reach(&walk, status.st_mode, (Identity){status.st_dev, status.st_ino}));
+    buffer_free(&walk.path);
+    free(walk.seen);
+    return finished;
+}
