@@ -29,7 +29,7 @@ struct Octave {
     uint64_t *counts;
 };
 
-static int bucket_of(const Value *number) {
+static inline int bucket_of(const Value *number) {
     double real = value_real(number), magnitude = fabs(real);
     if (magnitude == 0)
         return ZERO_BUCKET;
@@ -64,19 +64,22 @@ static uint64_t *insert_octave(Histogram *histogram, int place, int number, size
 }
 
 /* Adds the octave if it is new; NULL without memory. */
-static uint64_t *counts_of(Histogram *histogram, int number, size_t *bytes) {
+static inline uint64_t *counts_of(Histogram *histogram, int number, size_t *bytes) {
     const Octave *octaves = histogram->octaves;
     int count = histogram->octave_count, place = 0;
     if (!count)
         return insert_octave(histogram, 0, number, bytes);
-    for (int span = count; span > 1; span -= span / 2) /* a search with no branch to mispredict */
+    int guess = count - 1 - (octaves[count - 1].number - number); /* right unless there is a gap above it */
+    if (guess >= 0 && guess < count && octaves[guess].number == number)
+        return octaves[guess].counts;
+    for (int span = count; span > 1; span -= span / 2)
         place += octaves[place + span / 2].number <= number ? span / 2 : 0;
     if (octaves[place].number == number)
         return octaves[place].counts;
     return insert_octave(histogram, place + (octaves[place].number < number), number, bytes);
 }
 
-static bool add_to_bucket(Histogram *histogram, int bucket, uint64_t count, size_t *bytes) {
+static inline bool add_to_bucket(Histogram *histogram, int bucket, uint64_t count, size_t *bytes) {
     uint64_t *counts = counts_of(histogram, bucket >> STEP_BITS, bytes);
     if (!counts)
         return false;

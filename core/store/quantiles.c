@@ -84,15 +84,15 @@ bool quantiles_add(Quantiles **summary, const Value *number, size_t *bytes) {
             return false;
     }
     Quantiles *held = *summary;
-    Value value = *number;
-    if (value.type == VALUE_FLOAT && value.real == 0)
-        value.real = 0; /* -0.0 would tie with 0.0 and print differently */
+    static const Value zero = {.type = VALUE_FLOAT};
+    if (number->type == VALUE_FLOAT && number->real == 0)
+        number = &zero; /* -0.0 would tie with 0.0 and print differently */
     if (!held->capacity)
-        return histogram_add(histogram_of(held), &value, bytes);
-    if (value.type == VALUE_INT)
-        held->slots[held->integers++].integer = value.integer;
+        return histogram_add(histogram_of(held), number, bytes);
+    if (number->type == VALUE_INT)
+        held->slots[held->integers++].integer = number->integer;
     else
-        held->slots[held->capacity - ++held->floats].real = value.real;
+        held->slots[held->capacity - ++held->floats].real = number->real;
     held->sorted = false;
     return true;
 }
