@@ -1,0 +1,96 @@
+#include "scan/frames.h"
+
+#include "scan/vector.h"
+
+KERNEL size_t count(const char *text, size_t length, const bool wide) {
+    size_t newlines = 0, i = 0;
+    for (; i + VECTOR_SIZE <= length; i += VECTOR_SIZE)
+        newlines += (size_t)__builtin_popcount(vector_equal(text + i, '\n', wide));
+    for (; i < length; i++)
+        newlines += text[i] == '\n';
+    return newlines;
+}
+
+WIDE static size_t count_wide(const char *text, size_t length) {
+    return count(text, length, true);
+}
+
+size_t count_newlines(const char *text, size_t length, bool wide) {
+    return wide ? count_wide(text, length) : count(text, length, false);
+}
+
+bool line_is_blank(const Value *line) {
+    for (size_t i = 0; i < line->length; i++)
+        if (!is_blank(line->text[i]) && line->text[i] != '\r')
+            return false;
+    return true;
+}
+
+static bool any_matches(const Framing *framing, const PatternList *patterns, const Value *line) {
+    bool found = false;
+    ArenaMark mark = arena_mark(framing->scratch);
+    for (size_t i = 0; i < patterns->count && !found; i++) {
+        Splitter *splitter = patterns->splitters[i];
+        found = splitter->split(splitter, line->text, line->length, framing->scratch) == SPLIT_MATCH;
+    }
+    arena_rewind(framing->scratch, mark);
+    return found;
+}
+
+static void advance_row(const Framing *framing, Frame *frame, const char *end) {
+    const char *start = frame->next;
+    frame->next = line_read(start, end, &frame->head);
+    if (!memchr(frame->head.text, framing->rows.quote, frame->head.length))
+        return;
+    const char *stop = delimited_row_end(&framing->rows, start, end, framing->wide);
+    frame->next = stop < end ? stop + 1 : end;
+    frame->lines += count_newlines(start, (size_t)(frame->next - 1 - start), framing->wide);
+    frame->head = value_text(frame->head.text, (size_t)(stop - frame->head.text) - (stop[-1] == '\r'));
+}
+
+static void extend_block(const Framing *framing, Frame *frame, const char *end) {
+    frame->closed = any_matches(framing, &framing->ends, &frame->head);
+    while (!frame->closed && frame->next < end) {
+        Value line;
+        const char *next = line_read(frame->next, end, &line);
+        frame->next_starts = any_matches(framing, &framing->starts, &line);
+        if (frame->next_starts)
+            return;
+        frame->closed = any_matches(framing, &framing->ends, &line);
+        frame->next = next;
+        frame->lines++;
+    }
+}
+
+void frame_advance(const Framing *framing, Frame *frame, const char *end) {
+    bool starts = frame->next_starts;
+    *frame = (Frame){.next = frame->next, .lines = 1};
+    if (framing->rows.quote) {
+        advance_row(framing, frame, end);
+        frame->rest = frame->next;
+        return;
+    }
+    frame->rest = frame->next = line_read(frame->next, end, &frame->head);
+    if (framing->starts.count ? starts || any_matches(framing, &framing->starts, &frame->head)
+                              : framing->ends.count && !line_is_blank(&frame->head))
+        extend_block(framing, frame, end);
+}
+
+const char *frames_cut(const Framing *framing, const char *text, const char *end) {
+    if (framing->rows.quote)
+        return delimited_last_row(&framing->rows, text, end, framing->wide);
+    const char *lines_end = line_start(text, end);
+    if (framing_is_lines(framing))
+        return lines_end;
+    for (const char *after = lines_end; after > text;) {
+        Value line;
+        const char *start = line_start(text, after - 1);
+        line_read(start, after, &line);
+        if (any_matches(framing, &framing->ends, &line))
+            return lines_end > after && !framing->starts.count ? after : lines_end;
+        if (any_matches(framing, &framing->starts, &line))
+            return start;
+        after = start;
+    }
+    return framing->starts.count ? lines_end : text;
+}

@@ -1,0 +1,63 @@
+/* Frames: the lines, blocks of lines or quoted rows that patterns are tried on. */
+#ifndef MOONSIFT_FRAMES_H
+#define MOONSIFT_FRAMES_H
+
+#include "scan/delimited.h"
+
+#include <string.h>
+
+typedef struct {
+    Splitter **splitters;
+    size_t count;
+} PatternList;
+
+/* All zeros is plain lines. A block runs from a line in `starts` (with none, from the first line that is not
+ * blank) through a line in `ends`, or up to the next start. Lines outside blocks are frames of their own. */
+typedef struct {
+    PatternList starts, ends;
+    DelimitedStyle rows; /* with a quote, a frame is a row, which may span lines */
+    bool wide;
+    Arena *scratch;
+} Framing;
+
+typedef struct {
+    Value head;       /* the first line, or the whole row */
+    const char *rest; /* the other lines run from here to `next` */
+    const char *next;
+    size_t lines;
+    bool closed;      /* a line in `ends` closed it */
+    bool next_starts; /* the line at `next` is known to be in `starts` */
+} Frame;
+
+/* Reads the line at `at`, less its ending and the NULs that rotation leaves in front, and returns the next.
+ */
+static inline const char *line_read(const char *at, const char *end, Value *line) {
+    const char *newline = memchr(at, '\n', (size_t)(end - at));
+    const char *stop = newline ? newline : end;
+    while (at < stop && *at == '\0')
+        at++;
+    if (stop > at && stop[-1] == '\r')
+        stop--;
+    *line = value_text(at, (size_t)(stop - at));
+    return newline ? newline + 1 : end;
+}
+
+static inline const char *line_start(const char *text, const char *inside) {
+    const char *newline = memrchr(text, '\n', (size_t)(inside - text));
+    return newline ? newline + 1 : text;
+}
+
+bool line_is_blank(const Value *line);
+size_t count_newlines(const char *text, size_t length, bool wide);
+
+static inline bool framing_is_lines(const Framing *framing) {
+    return !framing->starts.count && !framing->ends.count && !framing->rows.quote;
+}
+
+/* Reads the frame at frame->next, which is before `end`. Start with all zeros but `next`. */
+void frame_advance(const Framing *framing, Frame *frame, const char *end);
+
+/* The end of the last frame that more bytes cannot change. A frame starts at `text`. */
+const char *frames_cut(const Framing *framing, const char *text, const char *end);
+
+#endif

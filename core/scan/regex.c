@@ -1,0 +1,126 @@
+#include "scan/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdlib.h>
+
+enum {
+    BYTES_BEFORE_JIT = 8 * 1024, /* compiling costs more than a small input takes to interpret */
+    JIT_STACK_START = 64 * 1024,
+    JIT_STACK_LIMIT = 16 * 1024 * 1024,
+    HEAP_LIMIT_KIB = 256 * 1024,
+    STEPS_PER_TEXT = 10 * 1000 * 1000,
+    STEPS_PER_BYTE = 20,
+};
+
+typedef struct {
+    Splitter splitter;
+    pcre2_code *code;
+    pcre2_match_data *match;
+    const PCRE2_SIZE *offsets;
+    pcre2_match_context *context;
+    pcre2_jit_stack *stack;
+    size_t interpreted_bytes, longest_text;
+    bool jit;
+} Regex;
+
+static int match_with_jit(Regex *regex, PCRE2_SPTR text, size_t length) {
+    int status = pcre2_jit_match(regex->code, text, length, 0, 0, regex->match, regex->context);
+    if (status != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack)
+        return status;
+    regex->stack = pcre2_jit_stack_create(JIT_STACK_START, JIT_STACK_LIMIT, NULL);
+    pcre2_jit_stack_assign(regex->context, NULL, regex->stack);
+    return pcre2_jit_match(regex->code, text, length, 0, 0, regex->match, regex->context);
+}
+
+static int match(Regex *regex, PCRE2_SPTR text, size_t length) {
+    if (length > regex->longest_text) {
+        regex->longest_text = length;
+        uint64_t steps = STEPS_PER_TEXT + (uint64_t)length * STEPS_PER_BYTE;
+        pcre2_set_match_limit(regex->context, steps < UINT32_MAX ? (uint32_t)steps : UINT32_MAX);
+    }
+    if (regex->interpreted_bytes < BYTES_BEFORE_JIT) {
+        regex->interpreted_bytes += length + 16;
+        size_t size = 0;
+        if (regex->interpreted_bytes >= BYTES_BEFORE_JIT &&
+            pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0)
+            pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &size); /* (*NO_JIT) succeeds with no code */
+        regex->jit = size > 0;
+    }
+    int status = regex->jit ? match_with_jit(regex, text, length) : PCRE2_ERROR_JIT_STACKLIMIT;
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
+        status = pcre2_match(regex->code, text, length, 0, PCRE2_NO_JIT, regex->match, regex->context);
+    return status;
+}
+
+static SplitResult split(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
+    Regex *regex = (Regex *)splitter;
+    int groups = match(regex, (PCRE2_SPTR)text, length);
+    if (groups < 0) {
+        scratch->failed |= groups == PCRE2_ERROR_NOMEMORY;
+        splitter->problem = groups == PCRE2_ERROR_NOMATCH ? NULL : "the regex backtracks too much";
+        return splitter->problem ? SPLIT_GAVE_UP : SPLIT_NO_MATCH;
+    }
+    for (size_t i = 0; i < splitter->count; i++) {
+        PCRE2_SIZE start = regex->offsets[2 * i], end = regex->offsets[2 * i + 1];
+        bool set = i < (size_t)groups && start != PCRE2_UNSET && start <= end;
+        splitter->fields[i] = set ? value_text(text + start, end - start) : value_null();
+    }
+    return SPLIT_MATCH;
+}
+
+static void destroy(Splitter *splitter) {
+    Regex *regex = (Regex *)splitter;
+    pcre2_match_data_free(regex->match);
+    pcre2_match_context_free(regex->context);
+    pcre2_jit_stack_free(regex->stack);
+    pcre2_code_free(regex->code);
+    free(splitter->fields);
+    free(regex);
+}
+
+static bool prepare_matching(Regex *regex) {
+    regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
+    regex->context = pcre2_match_context_create(NULL);
+    if (!regex->match || !regex->context)
+        return false;
+    pcre2_set_heap_limit(regex->context, HEAP_LIMIT_KIB);
+    regex->offsets = pcre2_get_ovector_pointer(regex->match);
+    regex->splitter.count = pcre2_get_ovector_count(regex->match);
+    regex->splitter.fields = calloc(regex->splitter.count, sizeof(Value));
+    return regex->splitter.fields != NULL;
+}
+
+Splitter *regex_splitter(const char *pattern, size_t length, RegexError *error) {
+    *error = (RegexError){0};
+    Regex *regex = calloc(1, sizeof *regex);
+    if (!regex)
+        return NULL;
+    regex->splitter = (Splitter){.split = split, .destroy = destroy};
+    int code;
+    regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, PCRE2_NEVER_UTF, &code, &error->offset, NULL);
+    if (regex->code && prepare_matching(regex))
+        return &regex->splitter;
+    if (!regex->code && code != PCRE2_ERROR_HEAP_FAILED)
+        pcre2_get_error_message(code, (PCRE2_UCHAR *)error->message, sizeof error->message);
+    destroy(&regex->splitter);
+    return NULL;
+}
+
+const char *regex_group_name(const Splitter *splitter, size_t index, size_t *group) {
+    const pcre2_code *code = ((const Regex *)splitter)->code;
+    uint32_t count, size;
+    PCRE2_SPTR table;
+    pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &size);
+    pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, (void *)&table);
+    if (index >= count)
+        return NULL;
+    PCRE2_SPTR entry = table + index * size;
+    *group = (size_t)entry[0] << 8 | entry[1];
+    return (const char *)entry + 2;
+}
+
+void regex_version(char version[REGEX_VERSION_SIZE]) {
+    pcre2_config(PCRE2_CONFIG_VERSION, version);
+}

@@ -1,0 +1,65 @@
+#include "store/ranking.h"
+
+#include "store/key.h"
+
+#include <stdlib.h>
+
+static int compare_places(const Order *a, const Order *b) {
+    if (a->input != b->input)
+        return a->input < b->input ? -1 : 1;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static int compare_nulls_last(const Value *a, const Value *b, bool ascending) {
+    if (a->type == VALUE_NULL || b->type == VALUE_NULL)
+        return (a->type == VALUE_NULL) - (b->type == VALUE_NULL);
+    return ascending ? value_compare(a, b) : value_compare(b, a);
+}
+
+static int compare(const void *left, const void *right, void *context) {
+    const Ranking *ranking = context;
+    const Table *table = ranking->table;
+    const Ranked *a = left, *b = right;
+    int order = compare_nulls_last(&a->sort, &b->sort, ranking->ascending);
+    if (!order && table->shape.keeps)
+        return compare_places((const Order *)a->row, (const Order *)b->row);
+    const char *key_a = row_key(table, a->row), *key_b = row_key(table, b->row);
+    for (size_t i = 0; !order && i < table->shape.key_count; i++) {
+        Value part_a, part_b;
+        key_a = key_read(key_a, &part_a);
+        key_b = key_read(key_b, &part_b);
+        order = compare_nulls_last(&part_a, &part_b, true);
+    }
+    return order;
+}
+
+bool ranking_precedes(const Ranking *ranking, Ranked a, Ranked b) {
+    return compare(&a, &b, (void *)ranking) < 0;
+}
+
+void ranking_finish(Ranking *ranking) {
+    if (ranking->count > 1)
+        qsort_r(ranking->rows, ranking->count, sizeof *ranking->rows, compare, ranking);
+    ranking->full = ranking->limit && ranking->count >= ranking->limit;
+    if (ranking->full)
+        ranking->count = ranking->limit;
+}
+
+bool ranking_offer(Ranking *ranking, Ranked candidate) {
+    if (ranking->full && !ranking_precedes(ranking, candidate, ranking->rows[ranking->limit - 1]))
+        return true;
+    if (ranking->limit && ranking->count > 2 * ranking->limit)
+        ranking_finish(ranking);
+    if (ranking->count == ranking->capacity) {
+        size_t capacity = 2 * ranking->capacity + 64;
+        Ranked *rows = realloc(ranking->rows, capacity * sizeof *rows);
+        if (!rows)
+            return false;
+        ranking->rows = rows;
+        ranking->capacity = capacity;
+    }
+    ranking->rows[ranking->count++] = candidate;
+    return true;
+}
