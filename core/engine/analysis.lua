@@ -1,0 +1,232 @@
+-- One run, from a list of inputs to a document.
+local Reader = require "engine.reader"
+local accounts = require "engine.accounts"
+local catalog = require "script.catalog"
+local errors = require "script.errors"
+local inputs = require "engine.inputs"
+local native = require "native"
+local options = require "engine.options"
+local query = require "engine.query"
+local selection = require "engine.selection"
+local settings = require "script.settings"
+
+---@class Request
+---@field inputs string[]
+---@field report? Rule by default, the detected format's
+---@field output? Rule where it is known beforehand, so that only the rows to be shown are made
+---@field outlet? userdata lets records be written as they are read
+
+---@class Analysis
+---@field job userdata
+---@field report Rule
+---@field format? Rule
+---@field context table what the report's functions are told
+---@field tables Query[]
+---@field streaming boolean
+---@field private kinds table<string, boolean>
+---@field private listing Listing
+local Analysis = {}
+Analysis.__index = Analysis
+
+local MOST_THREADS = 256
+
+function Analysis:__close()
+  self.job:close()
+end
+
+---The files that the options in force will write.
+---@return string[]
+local function written_files()
+  local paths = {}
+  for name, value in pairs(settings.values) do
+    paths[#paths + 1] = (settings.declared[name] or {}).type == "output" and value or nil
+  end
+  return paths
+end
+
+---Decides whether the report's one table of records can go straight to the output.
+---@param request Request
+---@return Query?
+function Analysis:streamed_table(request)
+  local stream, streamed = request.outlet and request.output and request.output.stream, nil
+  for _, candidate in ipairs(self.tables) do
+    local open = candidate.keys[1] and candidate.keys[1].name == "_all"
+    local possible = stream and not candidate.sort and not candidate.limit and (stream.named or not open)
+    candidate.streams = possible and candidate.streams or nil
+    streamed = streamed or candidate.streams and candidate
+  end
+  return streamed
+end
+
+---@param chosen Selection
+---@param request Request
+function Analysis:configure(chosen, request)
+  local values, format, streamed = settings.values, chosen.format, self:streamed_table(request)
+  ---@type Orders
+  local orders = {
+    rules = catalog.site_files(),
+    values = values,
+    report = self.report.name,
+    output = streamed and request.output.name,
+    tables = self.tables,
+    kinds = self.kinds,
+    lead = format and format.name,
+    presumed = chosen.presumed,
+    settled = { [tostring(chosen.file and chosen.file.index)] = true },
+    single = #self.listing.paths == 1,
+  }
+  local shapes = {}
+  for i, each in ipairs(self.tables) do
+    shapes[i] = query.shape(each)
+  end
+  local threads = format and format.state == "run" and 1 or values.threads
+  self.job:configure {
+    settings = native.serialize(orders),
+    shapes = shapes,
+    threads = math.min(threads and threads > 0 and threads or native.cpus(), MOST_THREADS),
+    memory = settings.memory(),
+    year = values.year,
+    outlet = streamed and request.outlet,
+    unwritten_prefix = streamed and request.output.stream.separator,
+  }
+  if streamed then
+    local names = {}
+    for i, key in ipairs(streamed.keys) do
+      names[i] = key.name
+    end
+    self.streaming = true
+    request.outlet:write(request.output.stream.head(names, { report = self.report.name, table = streamed.name }))
+  end
+end
+
+---Lists the inputs, chooses the format and the report, and gets ready to read. Close the result.
+---@param request Request
+---@return Analysis
+function Analysis.open(request)
+  local values = settings.values
+  settings.allow("moonsift")
+  local listing = inputs.list(request.inputs, written_files())
+  if #listing.paths == 0 and not listing.complete then
+    errors.raise(errors.INPUT, "%s", table.concat(listing.warnings, "\n"))
+  end
+  local self = setmetatable({ listing = listing }, Analysis)
+  self.job = native.job { chunk_size = values.chunk_size and math.max(values.chunk_size, 1) }
+  local unfinished <close> = setmetatable({ job = self.job }, Analysis)
+  for i, path in ipairs(listing.paths) do
+    self.job:add(path, listing.named[i])
+  end
+  local chosen = selection.choose(self.job, #listing.paths, request.report)
+  local limit = values.limit or request.output and request.output.limit
+  self.report, self.format, self.context = chosen.report, chosen.format, { limit = limit ~= 0 and limit or nil }
+  if chosen.format then
+    options.check_all_used { self.report, self.format, request.output }
+  end
+  self.tables, self.kinds = selection.tables(chosen, self.context)
+  self:configure(chosen, request)
+  unfinished.job = { close = type }
+  return self
+end
+
+---@param growing? boolean the inputs may get longer, and will be read again
+function Analysis:read(growing)
+  self.job:read(growing)
+end
+
+---Says why a report has nothing in it.
+---@param settled Accounts
+---@return Item?
+function Analysis:emptiness(settled)
+  local input, format = settled.input, self.format
+  if input.records > 0 or not input.complete or input.failed > 0 then
+    return nil
+  elseif input.bytes == 0 or not format then
+    return { is = "note", text = input.skipped and "There is no input of the right kind." or "The input is empty." }
+  end
+  local text = ("The format `%s` found no records in %s."):format(format.name, accounts.counted(input.lines, "line"))
+  return { is = "note", text = format.hint and text .. " " .. format.hint or text }
+end
+
+---The report's tables as rows, and the accounts of what was read.
+---@return table<string, table[]>
+---@return Accounts
+function Analysis:results()
+  local settled = accounts.settle(self.job, self.kinds, self.listing)
+  local functions, tables = Reader.functions(self.report, self.format), {}
+  settings.allow(self.report.path, settings.memory())
+  for i, each in ipairs(self.tables) do
+    tables[each.name] = query.rows(each, self.job, i, functions, settled.units)
+  end
+  settings.allow(self.report.path, collectgarbage("count") * 1024)
+  self.context.input = settled.input
+  return setmetatable(tables, {
+    __index = function(_, name)
+      errors.mistake(nil, "the report has no table `%s`%s", name, errors.suggest(name, errors.names(tables)))
+    end,
+  }), settled
+end
+
+---@param built any what the report's `build` returned
+---@param document Document
+function Analysis:add_items(built, document)
+  if type(built) ~= "table" or built.is then
+    errors.mistake(self.report.place, "`build` must return a list: return { fact { }, rows { } }")
+  end
+  local last = 0
+  for index in pairs(built) do
+    last = math.max(last, math.tointeger(index) or 0)
+  end
+  for i = 1, last do
+    local item = built[i]
+    if item and (type(item) ~= "table" or not item.is) then
+      errors.mistake(self.report.place, "item %d that `build` returned is not a fact, rows or note", i)
+    end
+    table.insert(document.items, item or nil)
+    if item and item.is == "rows" and (not document.main or item.name == self.report.name) then
+      document.main = item
+    end
+  end
+end
+
+---Builds the document. A report that writes its own bytes does so to the outlet, and leaves the items empty.
+---@param outlet? userdata
+---@return Document
+function Analysis:document(outlet)
+  local tables, settled = self:results()
+  local report = self.report
+  local document = { report = report.name, input = settled.input, warnings = settled.warnings, items = {} }
+  document.format = #settled.formats > 1 and table.concat(settled.formats, ", ") or self.format and self.format.name
+  if report.write then
+    if not outlet then
+      errors.raise(errors.USAGE, "`%s` writes its own output, so it runs only as a command", report.name)
+    end
+    document.written = true
+    local write, flush = require("engine.render").writer(outlet)
+    self:add_items(report.write(tables, write, self.context) or {}, document)
+    flush()
+  else
+    self:add_items(report.build(tables, self.context), document)
+    table.insert(document.items, self:emptiness(settled))
+  end
+  for _, problem in ipairs(catalog.problems()) do
+    table.insert(document.warnings, "a rule was not loaded: " .. problem)
+  end
+  return document
+end
+
+---The status that a document calls for, and why.
+---@param document Document
+---@return integer code
+---@return string? message
+function Analysis.status(document)
+  if not document.input.complete or settings.values.strict and document.input.failed > 0 then
+    return errors.INCOMPLETE, table.concat(document.warnings, "\n")
+  end
+  for _, item in ipairs(document.items) do
+    if item.is == "failure" then
+      return errors.CHECK_FAILED, item.text
+    end
+  end
+  return errors.OK
+end
+
+return Analysis

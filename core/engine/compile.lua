@@ -1,0 +1,260 @@
+-- Turns an expression into nodes, and works out the unit of its result.
+local errors = require "script.errors"
+local patterns = require "script.patterns"
+local types = require "script.types"
+
+---@class Context
+---@field graph Graph
+---@field place string|false
+---@field resolve fun(expression: Expression): Term? gives names, and may claim calls
+---@field functions table<string, function> those that rules and the host define
+
+---@alias Builtin fun(context: Context, terms: Term[], call: Expression): Term
+
+---Each has the least and most arguments, and how to build it.
+---@type table<string, { [1]: integer, [2]: integer, [3]: Builtin }>
+local BUILTINS = {}
+local MANY = 100
+local TYPE_OF_UNIT = { bytes = "size", seconds = "duration", time = "time" }
+
+---@param term Term
+---@param unit? string
+---@return Term
+local function with_unit(term, unit)
+  return { id = term.id, class = term.class, unit = unit }
+end
+
+---Lets text stand for a quantity beside one: `took > "90s"`, `time >= "2026-03-01"`.
+---@param context Context
+---@param terms Term[]
+local function align_constants(context, terms)
+  for i = 1, 2 do
+    local text, other = terms[i].class == "text" and terms[i].constant, TYPE_OF_UNIT[terms[3 - i].unit]
+    if text and other then
+      local value, converted = types.convert(other, text[1])
+      if not converted then
+        errors.mistake(context.place, '"%s" is not a %s', text[1], other)
+      end
+      terms[i] = with_unit(context.graph:constant(value), terms[3 - i].unit)
+    end
+  end
+end
+
+---@param operator string
+---@param a? string
+---@param b? string
+---@return string?
+local function unit_of(operator, a, b)
+  if operator == "-" and a == "time" and b == "time" then
+    return "seconds"
+  elseif operator == "+" or operator == "-" or operator == "%" then
+    return (a == "time" or b == "time") and operator ~= "%" and "time" or a or b
+  end
+  return nil
+end
+
+local OPERATOR_BYTES = { ["+"] = "+", ["-"] = "-", ["*"] = "*", ["/"] = "/", ["%"] = "%", ["^"] = "^", ["//"] = "\\" }
+
+---Scaling by a constant changes the unit to one that is unknown; by a field, such as a count of CPUs, it does not.
+---@param operator string
+---@param a Term
+---@param b Term
+---@return string?
+local function product_unit(operator, a, b)
+  if a.constant or b.constant or a.unit == "time" or b.unit == "time" or (a.unit and b.unit) then
+    return nil
+  end
+  return operator == "*" and (a.unit or b.unit) or operator == "/" and a.unit or nil
+end
+
+for operator, byte in pairs(OPERATOR_BYTES) do
+  BUILTINS[operator] = { 2, 2, function(context, terms, call)
+    local graph = context.graph
+    if terms[1].unit ~= "time" then
+      align_constants(context, terms)
+    end
+    local a, b = graph:number(terms[1], call.arguments[1].text), graph:number(terms[2], call.arguments[2].text)
+    local term = graph:add("arithmetic", { a, b }, "number", { number = byte:byte() })
+    return with_unit(term, unit_of(operator, a.unit, b.unit) or product_unit(operator, terms[1], terms[2]))
+  end }
+end
+
+for operator, outcomes in pairs { ["<"] = 1, ["=="] = 2, ["<="] = 3, [">"] = 4, ["~="] = 5, [">="] = 6 } do
+  BUILTINS[operator] = { 2, 2, function(context, terms, call)
+    local graph, equality = context.graph, operator == "==" or operator == "~="
+    align_constants(context, terms)
+    for i = 1, 2 do
+      local other = terms[3 - i]
+      if equality and other.constant and other.constant[1] == nil then
+        local null = graph:add("is_null", { terms[i] }, "bool")
+        return operator == "==" and null or graph:add("not", { null }, "bool")
+      elseif not equality and other.class == "number" then
+        terms[i] = graph:number(terms[i], call.arguments[i].text)
+      end
+    end
+    return graph:add("compare", terms, "bool", { number = outcomes })
+  end }
+end
+
+---What can be said of a value that is one of these.
+---@param term Term
+---@param results Term[]
+---@return Term
+local function one_of(term, results)
+  local class
+  for _, result in ipairs(results) do
+    if not result.constant or result.constant[1] ~= nil then
+      class = (class == nil or class == result.class) and result.class or "any"
+    end
+    term.unit = term.unit or result.unit
+  end
+  term.class = class or "any"
+  return term
+end
+
+for _, op in ipairs { "and", "or", "coalesce" } do
+  BUILTINS[op] = { 2, MANY, function(context, terms)
+    return one_of(context.graph:add(op, terms, "any"), terms)
+  end }
+end
+
+BUILTINS.choose = { 2, MANY, function(context, terms)
+  local results = {}
+  for i, term in ipairs(terms) do
+    results[#results + 1] = (i % 2 == 0 or i == #terms) and term or nil
+  end
+  return one_of(context.graph:add("choose", terms, "any"), results)
+end }
+
+BUILTINS.nullif = { 2, 2, function(context, terms, call)
+  local equal = BUILTINS["=="][3](context, { terms[1], terms[2] }, call)
+  return BUILTINS.choose[3](context, { equal, context.graph:constant(nil), terms[1] }, call)
+end }
+
+BUILTINS["not"] = { 1, 1, function(context, terms)
+  return context.graph:add("not", terms, "bool")
+end }
+
+BUILTINS.negate = { 1, 1, function(context, terms, call)
+  local graph = context.graph
+  if terms[1].class == "number" and terms[1].constant then
+    return graph:constant(-terms[1].constant[1])
+  end
+  return BUILTINS["-"][3](context, { graph:constant(0), terms[1] }, { arguments = { call, call.arguments[1] } })
+end }
+
+BUILTINS.abs = { 1, 1, function(context, terms, call)
+  local both = { terms[1], BUILTINS.negate[3](context, terms, call) }
+  return BUILTINS.greatest[3](context, both, { arguments = { call.arguments[1], call } })
+end }
+
+for name, op in pairs {
+  floor = { "floor" },
+  ceil = { "ceil" },
+  round = { "round" },
+  least = { "extreme", -1 },
+  greatest = { "extreme", 1 },
+  utc_offset = { "utc_offset" },
+} do
+  BUILTINS[name] = { op[2] and 2 or 1, op[2] and MANY or 1, function(context, terms, call)
+    for i, term in ipairs(terms) do
+      terms[i] = context.graph:number(term, call.arguments[i].text)
+    end
+    local term = context.graph:add(op[1], terms, "number", { number = op[2] })
+    return with_unit(term, name == "utc_offset" and "seconds" or terms[1].unit)
+  end }
+end
+
+for name, op in pairs {
+  [".."] = { "concatenate", 2, "text" },
+  len = { "length", 1, "number" },
+  lower = { "change_case", 1, "text", ("A"):byte() },
+  upper = { "change_case", 1, "text", ("a"):byte() },
+  contains = { "contains", 2, "bool", 0 },
+  starts_with = { "contains", 2, "bool", 1 },
+  ends_with = { "contains", 2, "bool", 2 },
+} do
+  BUILTINS[name] = { op[2], op[2], function(context, terms)
+    for i, term in ipairs(terms) do
+      terms[i] = context.graph:text(term)
+    end
+    return context.graph:add(op[1], terms, op[3], { number = op[4] })
+  end }
+end
+
+BUILTINS.sub = { 2, 3, function(context, terms)
+  local graph = context.graph
+  return graph:add("substring", { graph:text(terms[1]), terms[2], terms[3] or graph:constant(-1) }, "text")
+end }
+
+---@type Builtin
+local function match(context, terms, call)
+  if terms[2].class ~= "text" or not terms[2].constant then
+    errors.mistake(context.place, "the regex in `%s` must be a string", call.text)
+  end
+  local graph = context.graph
+  return graph:split("split", patterns.regex(terms[2].constant[1], context.place), graph:text(terms[1]))
+end
+
+BUILTINS.matches = { 2, 2, match }
+
+---The regex's first group, or else all that it matched.
+BUILTINS.capture = { 2, 2, function(context, terms, call)
+  local split = match(context, terms, call)
+  local groups = require("native").regex(terms[2].constant[1]):seen(2)
+  return context.graph:field(split, groups and 2 or 1)
+end }
+
+for _, name in ipairs { "text", "int", "number", "size", "duration", "time", "bool", "percent", "ratio" } do
+  BUILTINS[name] = { 1, name == "time" and 2 or 1, function(context, terms, call)
+    local layout = terms[2] and terms[2].constant and terms[2].constant[1]
+    local field_type = types.parse(layout and "time " .. layout or name, context.place)
+    return context.graph:convert(terms[1], field_type, call.arguments[1].text)
+  end }
+end
+
+---@param context Context
+---@param call Expression
+local function unknown_function(context, call)
+  local known = errors.names(context.functions)
+  for _, name in ipairs(errors.names(BUILTINS)) do
+    known[#known + 1] = name:find("^%a") and name or nil
+  end
+  local aggregates = require("engine.query").AGGREGATES
+  if aggregates[call.name] or call.name:find("^p[%d.]+$") then
+    errors.mistake(context.place, "`%s` is an aggregate, which can only be shown or sorted by", call.text)
+  end
+  table.move(aggregates, 1, #aggregates, #known + 1, known)
+  local other = ({ avg = "mean", average = "mean", median = "p50", uniq = "distinct", unique = "distinct" })[call.name]
+  errors.mistake(context.place, "there is no function `%s`%s", call.name, errors.suggest(other or call.name, other and { other } or known))
+end
+
+---@param context Context
+---@param expression Expression
+---@return Term
+local function compile(context, expression)
+  if expression.is == "constant" then
+    return context.graph:constant(expression.value)
+  end
+  local resolved = context.resolve(expression)
+  if resolved then
+    return resolved
+  end
+  local builtin, defined = BUILTINS[expression.name], context.functions[expression.name]
+  if not builtin and not defined then
+    unknown_function(context, expression)
+  end
+  local terms = {}
+  for i, argument in ipairs(expression.arguments) do
+    terms[i] = compile(context, argument)
+  end
+  if defined then
+    return context.graph:call("call", defined, terms)
+  elseif #terms < builtin[1] or #terms > builtin[2] then
+    local count = builtin[1] == builtin[2] and builtin[1] or builtin[1] .. " or more"
+    errors.mistake(context.place, "`%s` takes %s argument%s", expression.name, count, count == 1 and "" or "s")
+  end
+  return builtin[3](context, terms, expression)
+end
+
+return compile

@@ -1,0 +1,204 @@
+-- Which format a file is in, judged by its first lines.
+local catalog = require "script.catalog"
+local layouts = require "engine.layout"
+local native = require "native"
+local types = require "script.types"
+
+local detect = {}
+
+---@class File
+---@field path string
+---@field index integer
+---@field named boolean by the user, not found in a folder
+---@field long boolean there is more than the head
+---@field size? integer
+---@field modified? integer
+
+---@class Verdict
+---@field format Rule
+---@field rank integer
+---@field weight number
+---@field why string
+
+local GENERAL, BY_PATTERN, CERTAIN = 1, 2, 3
+local SAMPLE_LINES, HOPELESS_AFTER, TELLING_WEIGHT, LONGEST_TRIED = 40, 12, 8, 8192
+
+---Whether the pattern matches with every typed field converting, which is more than reading asks.
+---@param line Line
+---@param text string
+---@return boolean
+local function fits(line, text)
+  local fields = line.pattern:split(text)
+  for name, value in pairs(fields or {}) do
+    local field_type = line.types[name] and types.parse(line.types[name], line.place) or line.pattern.types[name]
+    local lenient = not field_type or not field_type.native or field_type.nulls or line.null or line.fields[name]
+    if not lenient and not select(2, field_type.native:convert(value)) then
+      return false
+    end
+  end
+  return fields ~= nil
+end
+
+---@param head string
+---@param at integer
+---@return string line less its ending
+---@return integer next
+local function line_at(head, at)
+  local stop = head:find("\n", at, true) or #head + 1
+  at = head:find("[^\0]", at) or at
+  return head:sub(at, math.min(stop - (head:byte(stop - 1) == 13 and 2 or 1), at + LONGEST_TRIED)), stop + 1
+end
+
+---The share of the first lines that fit, and the most telling pattern among those that they fit.
+---@param lines Line[]
+---@param head string
+---@return number share
+---@return integer weight
+local function sample_lines(lines, head)
+  local tried, fitted, weight, at = 0, 0, 0, 1
+  while at <= #head and tried < (fitted == 0 and HOPELESS_AFTER or SAMPLE_LINES) do
+    local text
+    text, at = line_at(head, at)
+    for _, line in ipairs(text:find("%S") and lines or {}) do
+      if fits(line, text) then
+        fitted, weight = fitted + 1, math.max(weight, line.pattern.weight)
+        break
+      end
+    end
+    tried = tried + (text:find("%S") and 1 or 0)
+  end
+  return fitted / math.max(tried, 1), weight
+end
+
+---Whether some line of the whole head fits, looking only where the pattern's longest literal is.
+---@param line Line
+---@param head string
+---@return boolean
+local function occurs(line, head)
+  local longest = ""
+  for _, literal in ipairs(line.pattern.literals) do
+    longest = #literal > #longest and literal or longest
+  end
+  local found = head:find(longest, 1, true)
+  while found and found <= #head do
+    local start = found
+    while start > 1 and head:byte(start - 1) ~= 10 do
+      start = start - 1
+    end
+    local text, after = line_at(head, start)
+    if fits(line, text) then
+      return true
+    end
+    found = head:find(longest, after, true)
+  end
+  return false
+end
+
+---@param format Rule
+---@param head string
+---@return number? weight
+---@return string why
+local function judge_by_patterns(format, head)
+  local layout, lines = layouts.new(format), {}
+  for _, line in ipairs(layout.lines) do
+    lines[#lines + 1] = (line.kind or line.action) and (line.starts or not line.block) and line or nil
+  end
+  local share, weight = sample_lines(lines, head)
+  local why = ("%d%% of the first lines fit"):format(math.floor(share * 100))
+  if share >= 0.5 then
+    return weight + share, why
+  end
+  for _, line in ipairs(layout.every_line and #layout.starts == 0 and {} or lines) do
+    if line.pattern.weight >= TELLING_WEIGHT and occurs(line, head) then
+      return line.pattern.weight, "a line near the start fits " .. line.place
+    end
+  end
+  return nil, why
+end
+
+---@param format Rule
+---@param head string
+---@param file File
+---@return Verdict? verdict
+---@return string why
+---@return boolean? refused the format's own test said no
+function detect.judge(format, head, file)
+  native.allow(format.path)
+  local said
+  if format.detect then
+    said = format.detect(head, file)
+  end
+  if said == false or format.fallback then
+    return nil, format.fallback and "it is for when nothing else fits" or "its own test says no", said == false
+  end
+  local weight, why = tonumber(said) or 0, "its own test says yes"
+  if not said then
+    weight, why = judge_by_patterns(format, head)
+  end
+  local rank = format.general and GENERAL or said and CERTAIN or BY_PATTERN
+  return weight and { format = format, rank = rank, weight = weight, why = why }, why
+end
+
+---The format that fits best: the specific beats the general, and on a tie a site's beats a shipped one.
+---@param head string
+---@param file File
+---@return Verdict?
+function detect.best(head, file)
+  local best
+  for _, format in ipairs(catalog.all("format")) do
+    local verdict = detect.judge(format, head, file)
+    if verdict and (not best or verdict.rank > best.rank or verdict.rank == best.rank and verdict.weight > best.weight) then
+      best = verdict
+    end
+  end
+  return best
+end
+
+---@param format Rule
+---@param kinds table<string, boolean>
+---@return boolean
+function detect.yields_any(format, kinds)
+  for _, kind in ipairs(catalog.kinds(format)) do
+    if kinds[kind] then
+      return true
+    end
+  end
+  return false
+end
+
+---@class Lead the format that a run is shaped by, and a file in it
+---@field format? Rule
+---@field file? File
+---@field head? string
+---@field unknown? File a file with text in it that nothing recognises
+
+local SAMPLE_FILES = 12
+
+---Looks at inputs from all over the list, and picks the format that most of them are in.
+---@param job userdata
+---@param count integer of the inputs
+---@param accepts fun(format: Rule): boolean
+---@param presumed? Rule the format, if there is no choice
+---@return Lead
+function detect.lead(job, count, accepts, presumed)
+  local lead, votes, samples = { format = presumed }, {}, math.min(count, SAMPLE_FILES)
+  for i = 0, (presumed and not presumed.header and 0 or samples) - 1 do
+    local file, head = job:peek(1 + i * count // samples)
+    local verdict = file and (presumed and detect.judge(presumed, head, file) or not presumed and detect.best(head, file))
+    local format = verdict and accepts(verdict.format) and verdict.format
+    if format then
+      votes[format] = (votes[format] or (format.general and 0 or SAMPLE_FILES)) + 1
+      if not lead.file or votes[format] > (votes[lead.format] or 0) then
+        lead.format, lead.file, lead.head = format, file, head
+      end
+    elseif file and head:find("[^%s\0]") and not lead.unknown then
+      lead.unknown, lead.unknown_head, lead.unknown_format = file, head, verdict and verdict.format or nil
+    end
+  end
+  if presumed and not lead.file then
+    lead.file, lead.head = lead.unknown, lead.unknown_head
+  end
+  return lead
+end
+
+return detect

@@ -1,0 +1,253 @@
+#include "engine/feed.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Room before a chunk's bytes for what the last chunk left over, which is nearly always less than a line. */
+enum { HEADROOM = 16 * 1024, SPINS = 2000 };
+
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += until.tv_nsec >= 900000000;
+    until.tv_nsec = (until.tv_nsec + 100000000) % 1000000000;
+    pthread_cond_timedwait(condition, lock, &until);
+}
+
+void feed_fill_head(Feed *feed) {
+    Buffer *head = &feed->head;
+    if (head->length < HEAD_SIZE && !stream_ended(feed->stream))
+        head->length += stream_read(feed->stream, head->bytes + head->length, HEAD_SIZE - head->length);
+    if (head->length >= 3 && memcmp(head->bytes, "\xef\xbb\xbf", 3) == 0 && !feed->head_taken)
+        feed_skip(feed, 3);
+}
+
+Feed *feed_open(Stream *stream, size_t chunk_size, bool growing, const atomic_bool *stop) {
+    Feed *feed = calloc(1, sizeof *feed);
+    if (!feed || !buffer_reserve(&feed->head, HEAD_SIZE)) {
+        free(feed);
+        stream_close(stream);
+        return NULL;
+    }
+    feed->stream = stream;
+    feed->stop = stop;
+    feed->chunk_size = chunk_size;
+    feed->line = 1;
+    pthread_mutex_init(&feed->fetch_lock, NULL);
+    pthread_mutex_init(&feed->turn_lock, NULL);
+    pthread_cond_init(&feed->turn_passed, NULL);
+    feed_resume(feed, growing);
+    feed_fill_head(feed);
+    return feed;
+}
+
+void feed_close(Feed *feed) {
+    if (!feed)
+        return;
+    stream_close(feed->stream);
+    buffer_free(&feed->head);
+    buffer_free(&feed->carry);
+    pthread_mutex_destroy(&feed->fetch_lock);
+    pthread_mutex_destroy(&feed->turn_lock);
+    pthread_cond_destroy(&feed->turn_passed);
+    free(feed);
+}
+
+void chunk_free(Chunk *chunk) {
+    buffer_free(&chunk->fetched);
+    buffer_free(&chunk->joined);
+}
+
+uint64_t feed_skip(Feed *feed, size_t length) {
+    size_t left = feed->head.length - feed->head_taken;
+    length = length < left ? length : left;
+    const char *text = feed->head.bytes + feed->head_taken;
+    uint64_t lines = count_newlines(text, length, false);
+    feed->head_taken += length;
+    feed->position = feed->carry_offset = feed->head_taken;
+    feed->line += lines;
+    return lines;
+}
+
+void feed_resume(Feed *feed, bool growing) {
+    feed->growing = growing;
+    feed->drained = false;
+    stream_set_growing(feed->stream, growing);
+}
+
+bool feed_is_long(const Feed *feed) {
+    return feed->head.length == HEAD_SIZE;
+}
+
+size_t feed_read(Feed *feed, void *bytes, size_t length) {
+    size_t left = feed->head.length - feed->head_taken, got = length < left ? length : left;
+    memcpy(bytes, feed->head.bytes + feed->head_taken, got);
+    feed->head_taken += got;
+    if (got < length && !stream_ended(feed->stream))
+        got += stream_read(feed->stream, (char *)bytes + got, length - got);
+    feed->position += got;
+    return got;
+}
+
+bool feed_await(Feed *feed, Turn turn, uint64_t ticket) {
+    /* The turn before is usually microseconds from done, which is less than sleeping costs. */
+    for (int spin = 0; spin < SPINS; spin++)
+        if (feed->turns[turn] == ticket)
+            return true;
+    pthread_mutex_lock(&feed->turn_lock);
+    while (feed->turns[turn] != ticket && !*feed->stop)
+        wait_briefly(&feed->turn_passed, &feed->turn_lock);
+    pthread_mutex_unlock(&feed->turn_lock);
+    return feed->turns[turn] == ticket;
+}
+
+void feed_pass(Feed *feed, Turn turn) {
+    pthread_mutex_lock(&feed->turn_lock);
+    feed->turns[turn]++;
+    pthread_cond_broadcast(&feed->turn_passed);
+    pthread_mutex_unlock(&feed->turn_lock);
+}
+
+typedef struct {
+    char *bytes;
+    size_t length;
+    uint64_t newlines;
+    bool drains; /* nothing follows, for now */
+    bool ends;   /* or ever */
+    bool broken;
+    int error;
+} Fetch;
+
+/* A plain file is read up to the size that it had when opened. */
+static void fetch_range(Feed *feed, Fetch *fetch) {
+    uint64_t size = stream_info(feed->stream)->size, offset = feed->position;
+    size_t wanted = size - offset < feed->chunk_size ? (size_t)(size - offset) : feed->chunk_size;
+    feed->position += wanted;
+    feed->drained = fetch->drains = fetch->ends = feed->position == size;
+    pthread_mutex_unlock(&feed->fetch_lock);
+    int64_t got = stream_read_at(feed->stream, fetch->bytes, wanted, offset);
+    fetch->length = got < 0 ? 0 : (size_t)got;
+    fetch->error = got < 0 ? errno : fetch->length < wanted ? -1 : 0;
+}
+
+static void fetch_next(Feed *feed, Fetch *fetch, size_t wanted) {
+    fetch->length = feed_read(feed, fetch->bytes, wanted);
+    feed->drained = fetch->drains = fetch->length < wanted;
+    fetch->broken = fetch->drains && stream_problem(feed->stream);
+    fetch->ends = fetch->drains && (!feed->growing || fetch->broken || stream_ended(feed->stream));
+    pthread_mutex_unlock(&feed->fetch_lock);
+}
+
+static bool fetch_bytes(Feed *feed, Chunk *chunk, Fetch *fetch) {
+    pthread_mutex_lock(&feed->fetch_lock);
+    if (feed->drained || *feed->stop) {
+        pthread_mutex_unlock(&feed->fetch_lock);
+        return false;
+    }
+    chunk->ticket = feed->tickets++;
+    const StreamInfo *info = stream_info(feed->stream);
+    size_t in_head = feed->head.length - feed->head_taken;
+    bool ranges =
+        info->plain && !feed->growing && info->size > feed->head.length && feed->position < info->size;
+    if (ranges && !in_head)
+        fetch_range(feed, fetch);
+    else
+        fetch_next(feed, fetch, ranges && in_head < feed->chunk_size ? in_head : feed->chunk_size);
+    return true;
+}
+
+/* Puts the carry and the new bytes together as the chunk's text. */
+static void join(Feed *feed, Chunk *chunk, const Fetch *fetch) {
+    Buffer *carry = &feed->carry;
+    chunk->length = carry->length + fetch->length;
+    if (carry->length <= HEADROOM) {
+        chunk->text = fetch->bytes - carry->length;
+        if (carry->length)
+            memcpy(fetch->bytes - carry->length, carry->bytes, carry->length);
+    } else {
+        buffer_add(carry, fetch->bytes, fetch->length);
+        Buffer emptied = chunk->joined;
+        chunk->joined = *carry;
+        *carry = emptied;
+        chunk->text = chunk->joined.bytes;
+    }
+    carry->length = 0;
+}
+
+static void drop_rest_of_line(Feed *feed, Chunk *chunk, Fetch *fetch) {
+    const char *newline = memchr(fetch->bytes, '\n', fetch->length);
+    size_t dropped = newline ? (size_t)(newline + 1 - fetch->bytes) : fetch->length;
+    feed->dropping = !newline;
+    feed->carry_offset += chunk->lost_bytes = dropped;
+    fetch->bytes += dropped;
+    fetch->length -= dropped;
+    fetch->newlines -= newline != NULL;
+}
+
+static void cut(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) {
+    if (feed->dropping)
+        drop_rest_of_line(feed, chunk, fetch);
+    uint64_t newlines = feed->carry_newlines + fetch->newlines;
+    size_t total = feed->carry.length + fetch->length;
+    chunk->offset = feed->carry_offset;
+    chunk->first_line = feed->line;
+    if (total < 2 * feed->uncut_length && total <= MAX_FRAME_SIZE && !fetch->drains) {
+        buffer_add(&feed->carry, fetch->bytes, fetch->length);
+        feed->carry_newlines = newlines;
+        return;
+    }
+    join(feed, chunk, fetch);
+    if (chunk->joined.failed) {
+        chunk->length = 0;
+        return;
+    }
+    const char *text = chunk->text, *end = text + total;
+    const char *stop = fetch->broken ? line_start(text, end)
+                       : fetch->ends ? end
+                                     : frames_cut(framing, text, end);
+    size_t left = (size_t)(end - stop);
+    uint64_t left_newlines = count_newlines(stop, left, framing->wide);
+    chunk->length = total - left;
+    chunk->lines = newlines - left_newlines + (chunk->length && stop[-1] != '\n');
+    if (left && (fetch->broken || left > MAX_FRAME_SIZE)) {
+        feed->dropping = end[-1] != '\n';
+        chunk->loss = fetch->broken ? "the line is cut short" : "the line or block is longer than 64 MiB";
+        chunk->lost_lines = left_newlines + feed->dropping;
+        chunk->lines += chunk->lost_lines;
+        chunk->lost_bytes += left;
+        left = left_newlines = 0;
+    }
+    buffer_add(&feed->carry, stop, left);
+    feed->uncut_length = left == total ? left : 0;
+    feed->carry_newlines = left_newlines;
+    feed->carry_offset += total - left;
+    feed->line += chunk->lines;
+}
+
+bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk) {
+    *chunk = (Chunk){.fetched = chunk->fetched, .joined = chunk->joined, .text = ""};
+    if (!buffer_reserve(&chunk->fetched, HEADROOM + feed->chunk_size))
+        return false;
+    Fetch fetch = {.bytes = chunk->fetched.bytes + HEADROOM};
+    if (!fetch_bytes(feed, chunk, &fetch))
+        return false;
+    fetch.newlines = count_newlines(fetch.bytes, fetch.length, framing->wide);
+    if (!feed_await(feed, TURN_CUT, chunk->ticket))
+        return false;
+    if (!feed->read_error) {
+        feed->read_error = fetch.error;
+        if (fetch.error)
+            feed->drained = fetch.drains = fetch.ends = fetch.broken = true;
+        cut(feed, framing, chunk, &fetch);
+    }
+    chunk->fetched.failed |= feed->carry.failed || chunk->joined.failed;
+    feed_pass(feed, TURN_CUT);
+    return !chunk->fetched.failed;
+}
+
+const char *feed_problem(const Feed *feed, char *text, size_t size) {
+    if (feed->read_error > 0)
+        return strerror_r(feed->read_error, text, size);
+    return feed->read_error ? "the file shrank while it was being read" : stream_problem(feed->stream);
+}

@@ -1,0 +1,91 @@
+/* An open input, handed out in chunks of whole frames to any number of workers.
+ *
+ * Workers fetch bytes side by side where the input allows it. Then each in turn joins its bytes to what the
+ * one before left over, and cuts at the last whole frame. That short ordered step is how line numbers, open
+ * quotes and open blocks carry from chunk to chunk, in a file and a pipe alike. */
+#ifndef MOONSIFT_FEED_H
+#define MOONSIFT_FEED_H
+
+#include "input/stream.h"
+#include "scan/frames.h"
+#include "value/buffer.h"
+
+#include <pthread.h>
+
+enum { HEAD_SIZE = 64 * 1024, DEFAULT_CHUNK_SIZE = 256 * 1024, MAX_FRAME_SIZE = 64 * 1024 * 1024 };
+
+/* The steps that a feed's chunks take in order. */
+typedef enum { TURN_CUT, TURN_YEARS, TURN_OUTPUT, TURN_COUNT } Turn;
+
+/* A worker's piece of a feed. Its buffers serve one chunk after another. */
+typedef struct {
+    Buffer fetched, joined;
+    const char *text; /* padded */
+    size_t length;
+    uint64_t offset, first_line, ticket;
+    uint64_t lines; /* with those lost */
+    /* Lines after the text that cannot be parsed, and why. */
+    uint64_t lost_lines, lost_bytes;
+    const char *loss;
+} Chunk;
+
+typedef struct {
+    Stream *stream;
+    const atomic_bool *stop;
+    size_t chunk_size;
+    bool growing; /* running out of bytes is a pause, and an unfinished frame waits */
+    Buffer head;  /* the first bytes, for detection; chunks start at head_taken */
+    size_t head_taken;
+
+    pthread_mutex_t fetch_lock;
+    uint64_t tickets, position; /* the offset of the next byte to fetch */
+    atomic_bool drained;
+
+    pthread_mutex_t turn_lock;
+    pthread_cond_t turn_passed;
+    _Atomic uint64_t turns[TURN_COUNT];
+
+    /* These belong to whoever has TURN_CUT. */
+    Buffer carry;
+    uint64_t carry_offset, carry_newlines, line;
+    size_t uncut_length; /* a carry that held no whole frame is searched again only once it has doubled */
+    bool dropping;       /* the rest of an overlong line */
+    int read_error;      /* an errno, or -1 if the file shrank */
+} Feed;
+
+/* Takes over the stream, even on failure, and reads the head. NULL without memory. */
+Feed *feed_open(Stream *stream, size_t chunk_size, bool growing, const atomic_bool *stop);
+void feed_close(Feed *feed);
+
+/* Reads more of the head of a growing feed that has handed out no chunk. */
+void feed_fill_head(Feed *feed);
+
+/* Passes over bytes of the head, and returns how many lines they held. */
+uint64_t feed_skip(Feed *feed, size_t length);
+
+/* Lets a growing feed be read again after a pause, or for the last time. */
+void feed_resume(Feed *feed, bool growing);
+
+/* Whether more than the head is to come. */
+bool feed_is_long(const Feed *feed);
+
+/* False when there are no more, for now or for good. A chunk may be empty.
+ * A failed allocation shows in chunk->fetched.failed. */
+bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk);
+
+/* For a feed that is not read in chunks. Gives fewer bytes than asked only at the end. */
+size_t feed_read(Feed *feed, void *bytes, size_t length);
+
+/* Waits until earlier chunks have taken this turn. False if the run was stopped meanwhile. */
+bool feed_await(Feed *feed, Turn turn, uint64_t ticket);
+void feed_pass(Feed *feed, Turn turn);
+
+/* NULL, or why the input could not be read to its end. `text` is room for the message. */
+const char *feed_problem(const Feed *feed, char *text, size_t size);
+
+void chunk_free(Chunk *chunk);
+
+/* Waits a little on a condition, so that a flag set by a signal handler is noticed. */
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
+
+#endif

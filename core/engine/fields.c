@@ -1,0 +1,217 @@
+/* The operations that get values: from the frame, a splitter, a rule's function, an emitted record or a row.
+ */
+#include "engine/program.h"
+#include "script/bindings.h"
+#include "store/key.h"
+
+enum { MEMO_ROWS = 4096, MEMO_BYTES = 1024 * 1024 };
+
+static const Value NOTHING = {.type = VALUE_NULL};
+
+static Arena *scratch_of(const Program *program) {
+    return &program->reading->script->scratch;
+}
+
+static const Value *constant(Program *program, Node *node) {
+    (void)program;
+    return &node->constant;
+}
+
+static const Value *head(Program *program, Node *node) {
+    (void)node;
+    return &program->reading->frame.head;
+}
+
+/* Lines joined by plain newlines, less blank ones at the end. */
+static Value block_text(Program *program, const char *at, const char *end) {
+    for (Value line; at < end; end = line_start(at, end - 1)) {
+        line_read(line_start(at, end - 1), end, &line);
+        if (!line_is_blank(&line)) {
+            end = line.text + line.length;
+            break;
+        }
+    }
+    if (!memchr(at, '\r', (size_t)(end - at)))
+        return value_text(at, (size_t)(end - at));
+    char *text = script_need(program->lua, arena_take(scratch_of(program), (size_t)(end - at)));
+    size_t length = 0;
+    for (; at < end; at++)
+        if (*at != '\r' || at + 1 == end || at[1] != '\n')
+            text[length++] = *at;
+    return value_text(text, length);
+}
+
+static const Value *text(Program *program, Node *node) {
+    const Frame *frame = &program->reading->frame;
+    return frame->rest == frame->next ? &frame->head
+                                      : node_gives(node, block_text(program, frame->head.text, frame->next));
+}
+
+static const Value *rest(Program *program, Node *node) {
+    const Frame *frame = &program->reading->frame;
+    if (frame->rest == frame->next)
+        return &NOTHING;
+    node->own = block_text(program, frame->rest, frame->next);
+    return node->own.length ? &node->own : &NOTHING;
+}
+
+static const Value *closed(Program *program, Node *node) {
+    return node_gives(node, value_bool(program->reading->frame.closed));
+}
+
+static const Value *file(Program *program, Node *node) {
+    const char *path = program->reading->order.path;
+    return node_gives(node, value_text(path, strlen(path)));
+}
+
+static const Value *line(Program *program, Node *node) {
+    uint64_t number = reading_line(program->reading);
+    return number ? node_gives(node, value_int((int64_t)number)) : &NOTHING;
+}
+
+static bool try_splitter(Program *program, const Node *node, const Value *input) {
+    Splitter *splitter = node->splitter;
+    SplitResult result = splitter->split(splitter, input->text, input->length, scratch_of(program));
+    if (result == SPLIT_GAVE_UP && !splitter->entries)
+        script_raise(program->lua, MOONSIFT_LIMIT, "%s: %s", node->label, splitter->problem);
+    return result == SPLIT_MATCH;
+}
+
+static const Value *split(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    return value_has_text(input) ? node_gives(node, value_bool(try_splitter(program, node, input)))
+                                 : &NOTHING;
+}
+
+/* Splits the first line that matches or, where `number` is set, the last. */
+static const Value *find(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    if (!value_has_text(input))
+        return &NOTHING;
+    bool found = false;
+    Value candidate;
+    for (const char *at = input->text, *end = at + input->length; at < end && !found;) {
+        const char *start = node->number ? line_start(at, end - 1) : at;
+        const char *next = line_read(start, end, &candidate);
+        if (node->number)
+            end = start;
+        else
+            at = next;
+        found = try_splitter(program, node, &candidate);
+    }
+    return node_gives(node, value_bool(found));
+}
+
+static const Value *field(Program *program, Node *node) {
+    return value_is_true(node_input(program, node, 0)) ? &node->inputs[0]->splitter->fields[node->number]
+                                                       : &NOTHING;
+}
+
+static const Value *entries(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    return value_has_text(input) ? node_gives(node, entries_as_json(program->lua, node->splitter, input))
+                                 : &NOTHING;
+}
+
+/* For text that a JSON splitter has already matched. */
+static const Value *as_json(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    return value_has_text(input) ? node_gives(node, value_json(input->text, input->length)) : input;
+}
+
+static const Value *convert(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    for (size_t i = 0; input->type == VALUE_TEXT && i < node->null_count; i++)
+        if (node->nulls[i].length == input->length &&
+            memcmp(node->nulls[i].text, input->text, input->length) == 0)
+            return &node->constant;
+    if (input->type == VALUE_NULL || (node->type->kind == TYPE_TEXT && input->type == VALUE_TEXT))
+        return input;
+    Reading *reading = program->reading;
+    const Clock *clock = node->type->kind == TYPE_TIME ? reading_clock(reading) : NULL;
+    if (!type_convert(node->type, clock, input, scratch_of(program), &node->own))
+        reading_note(reading, NOTE_WARNING, node->label, 1, input);
+    return &node->own;
+}
+
+static const Value *pop_result(Program *program, Node *node) {
+    node->own = to_value(program->lua, -1);
+    lua_pop(program->lua, 1);
+    return &node->own;
+}
+
+static const Value *member(Program *program, Node *node) {
+    lua_rawgetp(program->lua, LUA_REGISTRYINDEX, node);
+    lua_rawget(program->lua, program->record);
+    return pop_result(program, node);
+}
+
+static void call_function(Program *program, Node *node, int results) {
+    lua_State *lua = program->lua;
+    luaL_checkstack(lua, node->input_count + LUA_MINSTACK, NULL);
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, node);
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i])
+            push_value(lua, node_input(program, node, i));
+        else
+            lua_rawgeti(lua, LUA_REGISTRYINDEX, program->reading->state);
+    }
+    reading_clock(program->reading);
+    lua_call(lua, node->input_count, results);
+}
+
+static const Value *act(Program *program, Node *node) {
+    call_function(program, node, 0);
+    return &NOTHING;
+}
+
+static const Value *call(Program *program, Node *node) {
+    call_function(program, node, 1);
+    return pop_result(program, node);
+}
+
+/* A null result is worked out again each time, which also repeats any warning that came with it. */
+static const Value *recall(Program *program, Node *node) {
+    Table *memo = node->memo;
+    Value *arguments =
+        script_need(program->lua, arena_take(scratch_of(program), node->input_count * sizeof(Value)));
+    for (int i = 0; i < node->input_count; i++)
+        arguments[i] = *node_input(program, node, i);
+    if (memo->row_count > MEMO_ROWS || memo->bytes > MEMO_BYTES)
+        table_clear(memo);
+    Value *known = script_need(program->lua, table_row(memo, arguments));
+    if (known->type != VALUE_NULL)
+        return known;
+    const Value *result = call(program, node);
+    if (result->type != VALUE_NULL && !accumulator_add(ACCUMULATE_MAX, known, result, NULL, &memo->bytes))
+        script_no_memory(program->lua);
+    return result;
+}
+
+/* Passes a time on, counting the records that have none. */
+static const Value *dated(Program *program, Node *node) {
+    const Value *time = node_input(program, node, 0);
+    program->reading->tally.undated += time->type == VALUE_NULL;
+    return time;
+}
+
+static const Value *key(Program *program, Node *node) {
+    return node_gives(node, key_part(row_key(program->table, program->row), (size_t)node->number));
+}
+
+static const Value *aggregate(Program *program, Node *node) {
+    const Table *table = program->table;
+    void *state = row_state(table, program->row, (size_t)node->number);
+    uint32_t variant = (uint32_t)node->constant.integer;
+    return node_gives(
+        node, accumulator_read(table->shape.kinds[node->number], state, variant, &program->estimated));
+}
+
+const NamedOperation FIELD_OPERATIONS[] = {
+    {"constant", constant}, {"head", head},           {"text", text},
+    {"rest", rest},         {"closed", closed},       {"file", file},
+    {"line", line},         {"split", split},         {"find", find},
+    {"field", field},       {"entries", entries},     {"as_json", as_json},
+    {"convert", convert},   {"member", member},       {"act", act},
+    {"call", call},         {"recall", recall},       {"dated", dated},
+    {"key", key},           {"aggregate", aggregate}, {NULL, NULL}};

@@ -1,0 +1,161 @@
+-- Builds the nodes that program.c runs. Equal nodes are made once, so shared work is done once per record.
+local errors = require "script.errors"
+local native = require "native"
+local types = require "script.types"
+
+---@class Term a node, and what is known of its value
+---@field id integer
+---@field class "text"|"number"|"bool"|"any"
+---@field unit? string
+---@field type? string the field type that it was converted to
+---@field constant? table holds the value, if it is one
+
+---@class Graph
+---@field nodes table[]
+---@field time_layout? string of the first time that is read from text
+---@field private by_key table<string, integer>
+local Graph = {}
+Graph.__index = Graph
+
+---@return Graph
+function Graph.new()
+  return setmetatable({ nodes = {}, by_key = {} }, Graph)
+end
+
+---@param op string
+---@param inputs (Term|false)[] false is the format's state
+---@param class string
+---@param node? table its other members
+---@param identity? string what tells it from others with the same operation, inputs and number
+---@return Term
+function Graph:add(op, inputs, class, node, identity)
+  node = node or {}
+  node.op, node.inputs = op, {}
+  for i, input in ipairs(inputs) do
+    node.inputs[i] = input and input.id or 0
+  end
+  local key = ("%s %s %s %s"):format(op, table.concat(node.inputs, ","), node.number, identity)
+  if not self.by_key[key] then
+    self.nodes[#self.nodes + 1] = node
+    self.by_key[key] = #self.nodes
+  end
+  return { id = self.by_key[key], class = class }
+end
+
+local CLASSES = { string = "text", number = "number", boolean = "bool" }
+
+---@param value any
+---@return Term
+function Graph:constant(value)
+  local node = { constant = value, settled = true }
+  local term = self:add("constant", {}, CLASSES[type(value)] or "any", node, native.serialize(value))
+  term.constant = { value }
+  return term
+end
+
+---@param term Term
+---@param field_type FieldType
+---@param name string what to call the value if it will not convert
+---@return Term
+function Graph:convert(term, field_type, name)
+  local needless = not field_type.nulls and (term.type == field_type.name or term.class == "text" and field_type.name == "text")
+  if needless or not field_type.native or term.constant and term.constant[1] == nil then
+    return { id = term.id, class = term.class, unit = field_type.unit or term.unit, type = term.type or field_type.name }
+  end
+  local node = { type = field_type.native, nulls = field_type.nulls, constant = field_type.default }
+  node.label = ("`%s` is not %s, so it is null"):format(name, field_type.expected)
+  local converted = self:add("convert", { term }, field_type.class, node, tostring(field_type))
+  converted.unit, converted.type = field_type.unit, field_type.name
+  self.time_layout = self.time_layout or term.class ~= "number" and field_type.layout or nil
+  return converted
+end
+
+---@param term Term
+---@param name string
+---@return Term
+function Graph:number(term, name)
+  if term.class == "number" then
+    return term
+  end
+  local number = self:add("number", { term }, "number", { label = ("`%s` is not a number, so it is null"):format(name) })
+  number.unit = term.unit
+  return number
+end
+
+---@param term Term
+---@return Term
+function Graph:text(term)
+  return self:convert(term, types.parse("text"), "")
+end
+
+---Applies a pattern to a text. The term says whether it matched.
+---@param op "split"|"find"|"entries"
+---@param pattern Pattern
+---@param text Term
+---@param last? boolean
+---@return Term
+function Graph:split(op, pattern, text, last)
+  local node = { pattern = pattern, wanted = {}, number = last and 1 or 0, label = pattern.place or "the pattern" }
+  return self:add(op, { text }, op == "entries" and "any" or "bool", node, tostring(pattern))
+end
+
+---A field of a split: by its slot, or for an open pattern by its name.
+---@param split Term
+---@param slot integer|string
+---@param certain? boolean the split is known to have matched whenever the field is read
+---@return Term
+function Graph:field(split, slot, certain)
+  local node = self.nodes[split.id]
+  local index = slot
+  if node.pattern.style then
+    index = 1
+    while node.wanted[index] and node.wanted[index] ~= slot do
+      index = index + 1
+    end
+    node.wanted[index] = slot
+  end
+  return self:add("field", { split }, node.pattern.form == "json" and "any" or "text", { number = index - 1, settled = certain })
+end
+
+---Whether any text so far had a field of an open pattern; true for every other term.
+---@param term Term
+---@return boolean
+function Graph:seen(term)
+  local node = self.nodes[term.id]
+  local split = node.op == "field" and self.nodes[node.inputs[1]]
+  return not split or split.splitter:seen(node.number + 1)
+end
+
+---@param op "call"|"act"|"recall"
+---@param compute function
+---@param arguments (Term|false)[]
+---@return Term
+function Graph:call(op, compute, arguments)
+  return self:add(op, arguments, "any", { held = compute, pure = op == "recall" }, tostring(compute))
+end
+
+---The names of a function's parameters, and where it is written.
+---@param compute function
+---@return string[] names
+---@return string place
+function Graph.parameters(compute)
+  local info, names = debug.getinfo(compute, "uS"), {}
+  if info.what == "C" then
+    errors.mistake(nil, "a field needs a function whose parameters name the fields that it reads")
+  end
+  for i = 1, info.nparams do
+    names[i] = debug.getlocal(compute, i)
+  end
+  return names, info.source:sub(2) .. ":" .. info.linedefined
+end
+
+---Makes the splitters, now that it is known which fields each must give.
+---@return table[] nodes
+function Graph:finish()
+  for _, node in ipairs(self.nodes) do
+    node.splitter = node.pattern and node.pattern:splitter(node.wanted)
+  end
+  return self.nodes
+end
+
+return Graph

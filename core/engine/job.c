@@ -1,0 +1,216 @@
+/* The job as analysis.lua sees it. */
+#include "engine/job.h"
+
+#include "script/bindings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const char JOB[] = "job";
+
+Job *check_job(lua_State *lua, int index) {
+    Job *job = luaL_checkudata(lua, index, JOB);
+    luaL_argcheck(lua, job->sift, index, "the job is closed");
+    return job;
+}
+
+Feed *job_open(Job *job, Input *input) {
+    if (input->feed)
+        return input->feed;
+    Stream *stream = stream_open(input->path, &job->sift->stop);
+    if (stream && !(input->feed = feed_open(stream, job->chunk_size, job->growing, &job->sift->stop)))
+        errno = ENOMEM;
+    return input->feed;
+}
+
+void push_file(lua_State *lua, const Input *input) {
+    const StreamInfo *info = stream_info(input->feed->stream);
+    lua_createtable(lua, 0, 8);
+    lua_pushstring(lua, input->path);
+    lua_setfield(lua, -2, "path");
+    lua_pushinteger(lua, input->index + 1);
+    lua_setfield(lua, -2, "index");
+    lua_pushboolean(lua, input->named);
+    lua_setfield(lua, -2, "named");
+    lua_pushboolean(lua, feed_is_long(input->feed));
+    lua_setfield(lua, -2, "long");
+    if (info->regular) {
+        lua_pushinteger(lua, (lua_Integer)info->size);
+        lua_setfield(lua, -2, "size");
+        lua_pushinteger(lua, info->modified);
+        lua_setfield(lua, -2, "modified");
+    }
+}
+
+/* job{chunk_size, growing} */
+static int new_job(lua_State *lua) {
+    Job *job = new_object(lua, JOB, sizeof *job);
+    job->chunk_size = (size_t)member_integer(lua, 1, "chunk_size", DEFAULT_CHUNK_SIZE);
+    job->growing = member_flag(lua, 1, "growing");
+    pthread_mutex_init(&job->lock, NULL);
+    pthread_cond_init(&job->changed, NULL);
+    job->sift = instance_of(lua);
+    return 1;
+}
+
+/* job:add(path, named) */
+static int add(lua_State *lua) {
+    Job *job = check_job(lua, 1);
+    size_t length;
+    const char *path = luaL_checklstring(lua, 2, &length);
+    if (job->input_count == job->input_capacity) {
+        size_t capacity = 2 * job->input_capacity + 16;
+        job->inputs = (Input **)script_need(lua, realloc((void *)job->inputs, capacity * sizeof(Input *)));
+        job->input_capacity = capacity;
+    }
+    Input *input = script_need(lua, calloc(1, sizeof *input + length + TEXT_PADDING));
+    input->path = memcpy(input + 1, path, length);
+    input->index = (uint32_t)job->input_count;
+    input->named = lua_toboolean(lua, 3);
+    job->inputs[job->input_count++] = input;
+    return 0;
+}
+
+/* job:peek(i): the input's description and its head, or nothing if it cannot be opened. */
+static int peek(lua_State *lua) {
+    Job *job = check_job(lua, 1);
+    size_t index = (size_t)luaL_checkinteger(lua, 2) - 1;
+    luaL_argcheck(lua, index < job->input_count, 2, "no such input");
+    const Feed *feed = job_open(job, job->inputs[index]);
+    if (!feed && errno == ENOMEM)
+        script_no_memory(lua);
+    guard_tick(script_of(lua));
+    if (!feed)
+        return 0;
+    push_file(lua, job->inputs[index]);
+    lua_pushlstring(lua, feed->head.bytes + feed->head_taken, feed->head.length - feed->head_taken);
+    return 2;
+}
+
+static void read_shape(lua_State *lua, int spec, TableShape *shape) {
+    static const char *const kinds[] = {"count", "sum",  "squares",  "min",       "max",
+                                        "first", "last", "distinct", "quantiles", NULL};
+    shape->key_count = (size_t)member_integer(lua, spec, "key_count", 0);
+    shape->keeps = member_flag(lua, spec, "keeps");
+    shape->keep_limit = (size_t)member_integer(lua, spec, "keep_limit", 0);
+    shape->keep_sort = (int)member_integer(lua, spec, "keep_sort", 0) - 1;
+    shape->keep_ascending = member_flag(lua, spec, "keep_ascending");
+    shape->accumulator_count = member_list(lua, spec, "accumulators");
+    if (shape->accumulator_count > TABLE_MAX_ACCUMULATORS)
+        script_raise(lua, MOONSIFT_USAGE, "a table has at most %d aggregates", TABLE_MAX_ACCUMULATORS);
+    for (size_t i = 0; i < shape->accumulator_count; i++) {
+        lua_rawgeti(lua, -1, (lua_Integer)i + 1);
+        shape->kinds[i] = (AccumulatorKind)luaL_checkoption(lua, -1, NULL, kinds);
+        lua_pop(lua, 1);
+    }
+}
+
+/* job:configure{settings, shapes, threads, memory, year, outlet, unwritten_prefix} */
+static int configure(lua_State *lua) {
+    Job *job = check_job(lua, 1);
+    lua_pushvalue(lua, 2);
+    lua_setiuservalue(lua, 1, 1);
+    job->settings = script_need(lua, strdup(member_string(lua, 2, "settings")));
+    job->memory_limit = (size_t)member_integer(lua, 2, "memory", LUA_MAXINTEGER);
+    job->year = (int)member_integer(lua, 2, "year", 0);
+    job->unwritten_prefix = (size_t)member_integer(lua, 2, "unwritten_prefix", 0);
+    if (lua_getfield(lua, 2, "outlet") != LUA_TNIL)
+        job->outlet = check_outlet(lua, -1);
+    job->table_count = member_list(lua, 2, "shapes");
+    int shapes = lua_gettop(lua);
+    job->shapes = script_need(lua, calloc(job->table_count + 1, sizeof *job->shapes));
+    for (size_t i = 0; i < job->table_count; i++) {
+        lua_rawgeti(lua, shapes, (lua_Integer)i + 1);
+        read_shape(lua, shapes + 1, &job->shapes[i]);
+        lua_settop(lua, shapes);
+    }
+    size_t count = (size_t)member_integer(lua, 2, "threads", 1);
+    job->workers = script_need(lua, calloc(count, sizeof *job->workers));
+    for (; job->worker_count < count; job->worker_count++)
+        job->workers[job->worker_count].job = job;
+    job->workers[0].reading.script = script_of(lua);
+    worker_prepare(&job->workers[0]);
+    return 0;
+}
+
+/* job:read(growing): one round over the inputs. Unless they are growing, it is the last. */
+static int read_inputs(lua_State *lua) {
+    Job *job = check_job(lua, 1);
+    job->growing = lua_toboolean(lua, 2);
+    job_read(job, lua);
+    return 0;
+}
+
+/* job:tally() */
+static int tally(lua_State *lua) {
+    const Reading *reading = &check_job(lua, 1)->workers[0].reading;
+    const Tally *sums = &reading->tally;
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {{"files", sums->files},    {"bytes", sums->bytes},   {"lines", sums->lines},
+                  {"used", sums->used},      {"failed", sums->failed}, {"records", sums->records},
+                  {"undated", sums->undated}};
+    lua_newtable(lua);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        lua_pushinteger(lua, (lua_Integer)counts[i].count);
+        lua_setfield(lua, -2, counts[i].name);
+    }
+    notes_push(lua, &reading->notes);
+    return 2;
+}
+
+static int summarize(lua_State *lua) {
+    Worker *worker = lua_touserdata(lua, 1);
+    worker_push_method(worker, "summary");
+    lua_call(lua, 1, 1);
+    buffer_add_string(&worker->output, lua_tostring(lua, -1));
+    return 0;
+}
+
+/* job:summaries(): what each worker's Reader has to say, serialized. */
+static int summaries(lua_State *lua) {
+    Job *job = check_job(lua, 1);
+    lua_newtable(lua);
+    for (Worker *worker = job->workers; worker < job->workers + job->worker_count; worker++) {
+        if (!worker->reader)
+            continue;
+        if (script_call(worker->reading.script, summarize, worker, &worker->failure) || worker->output.failed)
+            script_no_memory(lua);
+        size_t length = worker->output.length;
+        worker->output.length = 0;
+        lua_pushlstring(lua, worker->output.bytes, length);
+        lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+    }
+    return 1;
+}
+
+static int close_job(lua_State *lua) {
+    Job *job = luaL_checkudata(lua, 1, JOB);
+    if (!job->sift)
+        return 0;
+    for (size_t i = 0; i < job->worker_count; i++)
+        worker_free(&job->workers[i]);
+    for (size_t i = 0; i < job->input_count; i++) {
+        feed_close(job->inputs[i]->feed);
+        free(job->inputs[i]->plan_key);
+        free(job->inputs[i]);
+    }
+    free(job->workers);
+    free((void *)job->inputs);
+    free(job->shapes);
+    free(job->settings);
+    pthread_mutex_destroy(&job->lock);
+    pthread_cond_destroy(&job->changed);
+    *job = (Job){0};
+    return 0;
+}
+
+void bind_job(lua_State *lua) {
+    static const luaL_Reg methods[] = {{"add", add},          {"peek", peek},       {"configure", configure},
+                                       {"read", read_inputs}, {"tally", tally},     {"summaries", summaries},
+                                       {"rows", job_rows},    {"close", close_job}, {NULL, NULL}};
+    define_class(lua, JOB, methods);
+    lua_pushcfunction(lua, new_job);
+    lua_setfield(lua, -2, "job");
+}

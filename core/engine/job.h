@@ -1,0 +1,102 @@
+/* A job reads a list of inputs into tables. Each worker has its own Lua state and tables, which merge at the
+ * end. The first worker is the calling thread; the others are started only when there is enough to do. */
+#ifndef MOONSIFT_JOB_H
+#define MOONSIFT_JOB_H
+
+#include "engine/instance.h"
+#include "engine/outlet.h"
+#include "engine/plan.h"
+
+typedef struct Job Job;
+
+typedef struct Input {
+    char *path;
+    uint32_t index;
+    bool named;     /* by the user, not found in a folder */
+    Feed *feed;     /* while it is open */
+    char *plan_key; /* once its format is settled: what reader.lua needs to make the same plan */
+    Years years;
+    /* Under the job's lock. */
+    int users;
+    bool done, deferred, finished;
+    struct Input *next_shared;
+} Input;
+
+typedef struct {
+    Reading reading; /* first, because the script points here */
+    Job *job;
+    Table **tables;
+    size_t reported_bytes;
+    Input *input;
+    bool opening; /* others wait to hear whether they can help with this input */
+    Plan *plan;
+    bool scanning, emitting;
+    Buffer output;
+    int reader; /* a reference to its Reader */
+    Failure failure;
+    pthread_t thread;
+    bool started;
+} Worker;
+
+struct Job {
+    moonsift *sift;
+    Input **inputs;
+    size_t input_count, input_capacity;
+    char *settings; /* for reader.lua */
+    TableShape *shapes;
+    size_t table_count;
+    size_t chunk_size, memory_limit;
+    atomic_size_t memory_used;
+    int year;
+    bool growing; /* the inputs may get longer, so a round leaves them open */
+    Worker *workers;
+    size_t worker_count;
+    bool hired;
+
+    /* Records written straight out, in the order of the inputs. */
+    const Outlet *outlet;
+    size_t unwritten_prefix; /* the first record has nothing to be separated from */
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t next_input, opening, output_input;
+    Input *shared; /* those that other workers may help with, in order */
+    bool alone;    /* only the first worker is reading, so state can run from one input to the next */
+    Worker *failed;
+};
+
+void bind_job(lua_State *lua);
+void bind_worker(lua_State *lua);
+void bind_cursor(lua_State *lua);
+Job *check_job(lua_State *lua, int index);
+
+/* job.c. Opens the input's feed if need be; NULL with errno. */
+Feed *job_open(Job *job, Input *input);
+/* Pushes what Lua may know of an open input. */
+void push_file(lua_State *lua, const Input *input);
+
+/* schedule.c */
+void job_read(Job *job, lua_State *lua);
+/* Says how the worker's input will be read, which lets others in or sends them on. */
+void worker_settle(Worker *worker, bool shared);
+/* Writes the worker's records once all earlier inputs' are out. */
+void worker_flush(Worker *worker);
+
+/* worker.c. Gives a worker that has a script its tables and its Reader. */
+void worker_prepare(Worker *worker);
+void worker_free(Worker *worker);
+/* The worker that this Lua state is reading for; raises if there is none. */
+Worker *current_worker(lua_State *lua, const char *function);
+/* Pushes a method of the worker's Reader, and the Reader. */
+void worker_push_method(Worker *worker, const char *name);
+/* Between batches of records: raises if the run was stopped or the tables are too large. */
+void worker_check(Worker *worker);
+
+/* scanning.c */
+void scan_chunk(Worker *worker);
+void deliver(Worker *worker, Program *program, const Route *route);
+
+/* rows.c */
+int job_rows(lua_State *lua);
+
+#endif

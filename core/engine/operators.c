@@ -1,0 +1,224 @@
+/* The operators and functions of expressions. Null is unknown, so most give null when an input is. */
+#include "engine/program.h"
+
+#include <math.h>
+
+static const Value NOTHING = {.type = VALUE_NULL};
+
+static const Value *number(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    if (value_is_number(input))
+        return input;
+    if (!value_to_number(input, &node->own))
+        reading_note(program->reading, NOTE_WARNING, node->label, 1, input);
+    return &node->own;
+}
+
+static const Value *number_if_any(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    return value_has_text(input) && value_to_number(input, &node->own) ? &node->own : input;
+}
+
+/* `number` is the operator's character. */
+static const Value *arithmetic(Program *program, Node *node) {
+    const Value *a = node_input(program, node, 0), *b = node_input(program, node, 1);
+    if (!value_is_number(a) || !value_is_number(b))
+        return &NOTHING;
+    return node_gives(node, value_arithmetic((char)node->number, a, b));
+}
+
+enum { WHEN_LESS = 1, WHEN_EQUAL = 2, WHEN_GREATER = 4 };
+
+/* `number` has the outcomes that make it true. Text is equal to text only byte for byte, but is a number
+ * wherever that gives a meaning: against a number, and in an ordering against another such text. */
+static const Value *compare(Program *program, Node *node) {
+    Value a = *node_input(program, node, 0), b = *node_input(program, node, 1), number_a, number_b;
+    if (a.type == VALUE_NULL || b.type == VALUE_NULL)
+        return &NOTHING;
+    bool ordering = node->number != WHEN_EQUAL && node->number != (WHEN_LESS | WHEN_GREATER);
+    bool mixed = value_is_number(&a) != value_is_number(&b);
+    if (mixed || (ordering && value_has_text(&a))) {
+        bool numeric = value_to_number(&a, &number_a) && value_to_number(&b, &number_b) &&
+                       value_is_number(&number_a) && value_is_number(&number_b);
+        if (!numeric && mixed && ordering)
+            return &NOTHING;
+        a = numeric ? number_a : a;
+        b = numeric ? number_b : b;
+    }
+    int order = value_compare(&a, &b);
+    return node_gives(node, value_bool(node->number & (order < 0 ? WHEN_LESS
+                                                       : order   ? WHEN_GREATER
+                                                                 : WHEN_EQUAL)));
+}
+
+static bool is_false(const Value *value) {
+    return value->type == VALUE_BOOL && !value->integer;
+}
+
+static const Value *both(Program *program, Node *node) {
+    const Value *a = node_input(program, node, 0);
+    if (is_false(a))
+        return a;
+    const Value *b = node_input(program, node, 1);
+    return a->type == VALUE_NULL && !is_false(b) ? a : b;
+}
+
+static const Value *either(Program *program, Node *node) {
+    const Value *a = node_input(program, node, 0);
+    if (value_is_true(a))
+        return a;
+    const Value *b = node_input(program, node, 1);
+    return a->type == VALUE_NULL && is_false(b) ? a : b;
+}
+
+static const Value *negation(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    return input->type == VALUE_NULL ? input : node_gives(node, value_bool(is_false(input)));
+}
+
+static const Value *is_null(Program *program, Node *node) {
+    return node_gives(node, value_bool(node_input(program, node, 0)->type == VALUE_NULL));
+}
+
+/* Inputs are conditions and their results in turn, and perhaps a last result for when none holds. */
+static const Value *choose(Program *program, Node *node) {
+    int i = 0;
+    for (; i + 1 < node->input_count; i += 2)
+        if (value_is_true(node_input(program, node, i)))
+            return node_input(program, node, i + 1);
+    return i < node->input_count ? node_input(program, node, i) : &NOTHING;
+}
+
+static const Value *coalesce(Program *program, Node *node) {
+    const Value *value = &NOTHING;
+    for (int i = 0; i < node->input_count && value->type == VALUE_NULL; i++)
+        value = node_input(program, node, i);
+    return value;
+}
+
+/* The least (`number` is -1) or greatest (1) of the inputs that are not null. */
+static const Value *extreme(Program *program, Node *node) {
+    const Value *best = &NOTHING;
+    for (int i = 0; i < node->input_count; i++) {
+        const Value *value = node_input(program, node, i);
+        if (value->type != VALUE_NULL &&
+            (best->type == VALUE_NULL || value_compare(value, best) * node->number > 0))
+            best = value;
+    }
+    return best;
+}
+
+static const Value *whole(Program *program, Node *node, double (*rounding)(double)) {
+    const Value *input = node_input(program, node, 0);
+    if (input->type != VALUE_FLOAT)
+        return input;
+    double real = rounding(input->real);
+    return node_gives(node, fabs(real) < 0x1p63 ? value_int((int64_t)real) : value_float(real));
+}
+
+static const Value *round_down(Program *program, Node *node) {
+    return whole(program, node, floor);
+}
+
+static const Value *round_up(Program *program, Node *node) {
+    return whole(program, node, ceil);
+}
+
+static const Value *round_nearest(Program *program, Node *node) {
+    return whole(program, node, round);
+}
+
+static char *new_text(Program *program, Node *node, size_t length) {
+    if (length > UINT32_MAX)
+        script_raise(program->lua, MOONSIFT_LIMIT, "a value is longer than 4 GiB");
+    char *text = script_need(program->lua, arena_take(&program->reading->script->scratch, length));
+    node->own = value_text(text, length);
+    return text;
+}
+
+/* From here on, the compiler has made each input that should be text either text or null. */
+static const Value *concatenate(Program *program, Node *node) {
+    const Value *a = node_input(program, node, 0), *b = node_input(program, node, 1);
+    if (!value_has_text(a) || !value_has_text(b))
+        return &NOTHING;
+    char *text = new_text(program, node, (size_t)a->length + b->length);
+    memcpy(mempcpy(text, a->text, a->length), b->text, b->length);
+    return &node->own;
+}
+
+static const Value *length(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    return value_has_text(input) ? node_gives(node, value_int(input->length)) : &NOTHING;
+}
+
+/* `number` is the first of the ASCII letters that change. */
+static const Value *change_case(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    if (!value_has_text(input))
+        return &NOTHING;
+    char *text = new_text(program, node, input->length);
+    for (size_t i = 0; i < input->length; i++)
+        text[i] = (char)(input->text[i] ^ ((unsigned)(input->text[i] - node->number) < 26 ? 0x20 : 0));
+    return &node->own;
+}
+
+/* As string.sub. */
+static const Value *substring(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    const Value *from = node_input(program, node, 1), *to = node_input(program, node, 2);
+    if (!value_has_text(input) || from->type != VALUE_INT || to->type != VALUE_INT)
+        return &NOTHING;
+    int64_t size = input->length;
+    int64_t first = from->integer < 0 ? size + from->integer + 1 : from->integer;
+    int64_t last = to->integer < 0 ? size + to->integer + 1 : to->integer;
+    first = first < 1 ? 1 : first;
+    last = last > size ? size : last;
+    return node_gives(node, first > last ? value_text(input->text, 0)
+                                         : value_text(input->text + first - 1, (size_t)(last - first + 1)));
+}
+
+enum { ANYWHERE, AT_START, AT_END };
+
+static const Value *contains(Program *program, Node *node) {
+    const Value *text = node_input(program, node, 0), *part = node_input(program, node, 1);
+    if (!value_has_text(text) || !value_has_text(part))
+        return &NOTHING;
+    if (part->length > text->length)
+        return node_gives(node, value_bool(false));
+    if (node->number == ANYWHERE)
+        return node_gives(node,
+                          value_bool(memmem(text->text, text->length, part->text, part->length) != NULL));
+    const char *at = node->number == AT_START ? text->text : text->text + text->length - part->length;
+    return node_gives(node, value_bool(memcmp(at, part->text, part->length) == 0));
+}
+
+/* Seconds east of UTC in the run's zone at an instant. */
+static const Value *utc_offset(Program *program, Node *node) {
+    const Value *instant = node_input(program, node, 0);
+    if (!value_is_number(instant) || fabs(value_real(instant)) > 1e15)
+        return &NOTHING;
+    return node_gives(node,
+                      value_int(zone_offset(program->reading->script->zone, (int64_t)value_real(instant))));
+}
+
+const NamedOperation EXPRESSION_OPERATIONS[] = {{"number", number},
+                                                {"number_if_any", number_if_any},
+                                                {"arithmetic", arithmetic},
+                                                {"compare", compare},
+                                                {"and", both},
+                                                {"or", either},
+                                                {"not", negation},
+                                                {"is_null", is_null},
+                                                {"choose", choose},
+                                                {"coalesce", coalesce},
+                                                {"extreme", extreme},
+                                                {"floor", round_down},
+                                                {"ceil", round_up},
+                                                {"round", round_nearest},
+                                                {"concatenate", concatenate},
+                                                {"length", length},
+                                                {"change_case", change_case},
+                                                {"substring", substring},
+                                                {"contains", contains},
+                                                {"utc_offset", utc_offset},
+                                                {NULL, NULL}};

@@ -1,0 +1,20 @@
+/* Somewhere that output goes: a host's writer, or a file being replaced. */
+#ifndef MOONSIFT_OUTLET_H
+#define MOONSIFT_OUTLET_H
+
+#include "script/script.h"
+
+typedef struct {
+    moonsift_writer write;
+    void *context;
+    const char *path; /* of a file, whose writer returns an errno */
+} Outlet;
+
+void bind_outlet(lua_State *lua);
+void push_outlet(lua_State *lua, moonsift_writer write, void *context);
+Outlet *check_outlet(lua_State *lua, int index);
+
+/* Raises if the bytes are not taken. */
+void outlet_write(lua_State *lua, const Outlet *outlet, const char *bytes, size_t length);
+
+#endif

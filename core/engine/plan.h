@@ -1,0 +1,55 @@
+/* What one worker does with one format for one query, as plan.lua laid it out. */
+#ifndef MOONSIFT_PLAN_H
+#define MOONSIFT_PLAN_H
+
+#include "engine/program.h"
+#include "scan/literals.h"
+#include "value/cell.h"
+
+/* Where records of one kind go: into a table, or straight to the output. */
+typedef struct {
+    int table;           /* from 0, or -1 for the output */
+    Node *filter, *time; /* either may be NULL */
+    Node **keys;         /* for kept and written records, the columns */
+    size_t key_count;
+    Value *key_values;
+    Node **arguments; /* one per accumulator; NULL counts records */
+    size_t argument_count;
+    Value *pieces; /* the output's text before, between and after the columns */
+    CellStyle style;
+} Sink;
+
+typedef struct {
+    Sink *sinks;
+    size_t count;
+} Route;
+
+/* One of the format's patterns. */
+typedef struct {
+    Node *match, *condition, *action; /* the last two may be NULL */
+    bool yields;                      /* a record, which takes the route */
+    Route route;
+    uint64_t lines;
+} Rule;
+
+typedef struct {
+    Program frames, emitted;
+    Framing framing;
+    Rule *rules;
+    size_t rule_count;
+    Route *emit_routes;
+    size_t emit_count;
+    bool every_line; /* a line that no pattern takes has failed */
+    const char *unmatched;
+    /* Where each pattern needs some literal, lines with none are never looked at. */
+    LiteralSet *literals;
+    size_t *literal_rules;
+    uint64_t *literals_found;
+    size_t literal_count;
+    const char *time_layout; /* NULL if no time is read */
+} Plan;
+
+void bind_plan(lua_State *lua);
+Plan *check_plan(lua_State *lua, int index);
+
+#endif

@@ -1,0 +1,337 @@
+-- A worker's Lua half: it decides each input's format, and takes that format's state from start to finish.
+local Plan = require "engine.plan"
+local catalog = require "script.catalog"
+local errors = require "script.errors"
+local layouts = require "engine.layout"
+local native = require "native"
+local sandbox = require "script.sandbox"
+local settings = require "script.settings"
+
+---@class Orders what every worker is told
+---@field rules RuleFile[]
+---@field values table<string, any> the options
+---@field report string
+---@field output? string that records are streamed to
+---@field tables Query[]
+---@field kinds table<string, boolean> those that the tables take
+---@field lead? string the leading format
+---@field presumed? boolean the user or the report chose it
+---@field settled table<string, boolean> inputs, by index, that are known to be in it
+---@field single boolean there is one input
+
+---@class Reader
+---@field orders Orders
+---@field private lead? Rule
+---@field private plans table<string, Plan> by key
+---@field private states table<Rule|integer, table> by format for a run, and by input for a file that is growing
+---@field private run_keys string[] a plan for each format with state per run
+---@field private files table<string, integer> how many each format read
+---@field private empty integer
+local Reader = {}
+Reader.__index = Reader
+
+local GLANCE, SAMPLE = 4096, 16384
+
+---The format with this name, which for --pattern and --regex is made from the options.
+---@param name string
+---@return Rule
+function Reader.format_named(name)
+  local values = settings.values
+  if not values.pattern and not values.regex then
+    return catalog.get("format", name)
+  end
+  local format = { is = "format", name = "pattern", path = "the pattern", place = "the pattern" }
+  local patterns = require "script.patterns"
+  for _, form in ipairs { { patterns.template, values.pattern }, { patterns.regex, values.regex } } do
+    for _, source in ipairs(form[2] or {}) do
+      local pattern = form[1](source, false)
+      table.insert(format, { is = "line", kind = "line", place = false, pattern = pattern, splits = {}, types = {}, fields = {} })
+    end
+  end
+  return format
+end
+
+---The functions that expressions may call.
+---@param report Rule
+---@param format? Rule
+---@return table<string, function>
+function Reader.functions(report, format)
+  local functions = {}
+  for _, defined in ipairs { format and format.functions or {}, report.functions or {} } do
+    for name, compute in pairs(defined) do
+      functions[name] = compute
+    end
+  end
+  return functions
+end
+
+---@param text string serialized Orders
+---@param first boolean this is the instance's own Lua state, which has the rules and options already
+---@return Reader
+function Reader.new(text, first)
+  local orders = native.decode(text)
+  if not first then
+    settings.use(orders.values)
+    settings.allow("moonsift")
+    catalog.use(orders.rules)
+  end
+  local self = { orders = orders, plans = {}, states = {}, run_keys = {}, files = {}, empty = 0 }
+  self.lead = orders.lead and Reader.format_named(orders.lead)
+  return setmetatable(self, Reader)
+end
+
+---Whether a file that was not recognised is still the leading format's. One that picks its lines out of a log may
+---have none near the start.
+---@param file File
+---@param other? Rule what it was recognised as
+---@return boolean
+function Reader:falls_to_lead(file, other)
+  local lead = self.lead
+  if not lead or other and not other.general then
+    return false
+  end
+  local picks_lines = not lead.every_line and not lead.header and not lead.read
+  local refused = select(3, require("engine.detect").judge(lead, native.head(), file))
+  if picks_lines then
+    return not refused or file.named and not other
+  end
+  return file.named and not other
+end
+
+---@param file File
+---@return Rule? format
+---@return string? why it is skipped
+function Reader:choose(file)
+  local lead, orders = self.lead, self.orders
+  if orders.settled[tostring(file.index)] or orders.presumed and file.named or lead and lead.path == "the pattern" then
+    return lead
+  elseif lead and lead.detect and not lead.general and lead.detect(native.head(GLANCE), file) == true then
+    return lead
+  end
+  local detect, head = require "engine.detect", native.head()
+  local verdict = detect.best(head, file)
+  local format = verdict and verdict.format
+  if settings.values.format then
+    local fits = detect.judge(lead, head, file)
+    if fits or not format or self:falls_to_lead(file, format) then
+      return lead
+    end
+  elseif format and detect.yields_any(format, orders.kinds) then
+    return format
+  elseif not head:find("[^%s\0]") and not file.long or self:falls_to_lead(file, format) then
+    return lead
+  elseif format and lead and lead.general and not format.every_line and not format.detect and detect.judge(lead, head, file) then
+    return lead
+  end
+  return nil, format and ("in the format `%s`; to read those, add -F %s"):format(format.name, format.name) or "in no known format"
+end
+
+---A name that the query got wrong can be refused at once, unless another input might have it.
+---@param plan Plan
+function Reader:check_names(plan)
+  for _, name in ipairs(errors.names(plan.asked)) do
+    if #plan.asked[name] == 0 and (self.orders.single or self.orders.presumed and not plan.layout.format.header) then
+      require("engine.accounts").unknown_field(name, self:known_fields(), self.orders.kinds)
+    end
+  end
+end
+
+---@param key string serialized {format, header}
+---@return Plan
+function Reader:plan(key)
+  if not self.plans[key] then
+    local orders, name, header = self.orders, table.unpack((native.decode(key)))
+    local format = self.lead and self.lead.name == name and self.lead or catalog.get("format", name)
+    local layout = layouts.new(format, header)
+    local request = { tables = orders.tables, functions = Reader.functions(catalog.get("report", orders.report), format) }
+    request.stream = orders.output and catalog.get("output", orders.output).stream
+    native.allow(format.path)
+    if format.site then
+      Plan.check(layout, request.functions)
+    end
+    self.plans[key] = Plan.new(layout, request, native.head(SAMPLE))
+    self.plans[key].sample = native.head(SAMPLE)
+    self:check_names(self.plans[key])
+  end
+  return self.plans[key]
+end
+
+---@param plan Plan
+---@param state? table
+local function attach(plan, state)
+  sandbox.routes = plan.routes
+  native.attach(plan.native, state)
+end
+
+---Calls one of a format's functions on a whole file. If it refuses that file, the others are still read.
+---@param compute function
+---@param ... any
+---@return boolean accepted
+---@return any result
+local function try_on_file(compute, ...)
+  local ok, result = native.try(compute, ...)
+  if not ok then
+    local code, message = errors.describe(result)
+    if code ~= errors.INPUT then
+      error(result, 0)
+    end
+    native.note("damage", message)
+  end
+  return ok, result
+end
+
+---@param format Rule
+---@param file File
+---@return string? key
+---@return integer? header_bytes
+function Reader:key_for(format, file)
+  if not format.header then
+    format.plain_key = format.plain_key or native.serialize { format.name }
+    return format.plain_key, 0
+  elseif not native.head(GLANCE):find("%S") and not file.long then
+    self.empty = self.empty + 1
+    return nil
+  end
+  local ok, header = try_on_file(format.header, native.head(), file)
+  if ok and type(header) ~= "table" then
+    errors.mistake(format.place, "`header` must return a table, or call refuse()")
+  end
+  local skip = ok and header.skip or 0
+  return ok and native.serialize { format.name, header } or nil, skip
+end
+
+---@param format Rule
+---@param key string
+---@param file File
+---@return table?
+function Reader:state_for(format, key, file)
+  local owner = format.state == "run" and format or file.index
+  if format.state and not self.states[owner] then
+    self.states[owner] = format.start and format.start(file) or {}
+    table.insert(self.run_keys, format.state == "run" and key or nil)
+  end
+  return self.states[owner]
+end
+
+---@param file File
+---@param key? string set if this input has been read from before
+---@param alone boolean no other worker is reading
+---@param growing boolean there will be another round
+---@return "read"|"deferred"|"skipped"
+function Reader:read(file, key, alone, growing)
+  local format, why, skip = key and self:plan(key).layout.format, nil, 0
+  if not format then
+    format, why = self:choose(file)
+  end
+  if not format then
+    self.empty = self.empty + (native.head(1) == "" and 1 or 0)
+    if native.head(1) ~= "" then
+      native.note(file.named and "damage" or "skipped", file.named and "not read: it is " .. why or why)
+    end
+    return "skipped"
+  elseif not alone and (format.state == "run" or format.state and growing) then
+    return "deferred"
+  elseif #self.run_keys == 0 and not growing then
+    settings.allow(format.path)
+  end
+  if not key then
+    key, skip = self:key_for(format, file)
+    self.files[format.name] = (self.files[format.name] or 0) + 1
+  end
+  if not key then
+    return "skipped"
+  end
+  local plan = self:plan(key)
+  native.allow(format.path)
+  attach(plan, nil)
+  native.begin(key, skip, not format.state and not format.read)
+  local state = self:state_for(format, key, file)
+  attach(plan, state)
+  if format.read then
+    local cursor <close> = native.cursor(not format.binary)
+    try_on_file(format.read, state, cursor, file)
+  else
+    native.scan(format.state)
+  end
+  if format.state == "file" and not growing then
+    self.states[file.index] = nil
+    try_on_file(format.finish or type, state)
+  end
+  return "read"
+end
+
+---Takes a share of the chunks of an input that another worker opened.
+---@param key string
+function Reader:help(key)
+  local plan = self:plan(key)
+  settings.allow(plan.layout.format.path)
+  attach(plan, nil)
+  native.scan()
+end
+
+---Ends the formats whose state lasts for the run.
+function Reader:finish()
+  for _, key in ipairs(self.run_keys) do
+    local plan = self.plans[key]
+    local format = plan.layout.format
+    native.allow(format.path)
+    attach(plan, self.states[format])
+    if format.finish then
+      format.finish(self.states[format])
+    end
+  end
+end
+
+---The fields of each kind that was planned for; for an open kind, those of the first records.
+---@return table<string, table<string, boolean>>
+function Reader:known_fields()
+  local known = {}
+  for _, plan in pairs(self.plans) do
+    for name, kind in pairs(plan.layout.kinds) do
+      known[name] = known[name] or {}
+      for field in pairs(kind.has) do
+        known[name][field] = true
+      end
+    end
+    for _, line in ipairs(plan.layout.lines) do
+      for text in (line.kind and line.pattern.open and plan.sample or ""):gmatch("[^\r\n]+") do
+        for field, value in pairs(line.pattern:split(text) or {}) do
+          known[line.kind][tostring(field)] = true
+          for inner in pairs(type(value) == "table" and value or {}) do
+            known[line.kind][field .. "." .. inner] = true
+          end
+        end
+      end
+    end
+  end
+  return known
+end
+
+---@class Summary
+---@field files table<string, integer>
+---@field empty integer
+---@field units table<string, string>
+---@field found table<string, boolean> each field that the query names
+---@field left_out table<string, boolean>
+---@field known? table<string, table<string, boolean>> only if some field was not found
+
+---@return string serialized Summary
+function Reader:summary()
+  local summary = { files = self.files, empty = self.empty, units = {}, found = {}, left_out = {} }
+  for _, plan in pairs(self.plans) do
+    for name in pairs(plan.asked) do
+      summary.found[name] = summary.found[name] or plan:found(name)
+    end
+    for _, part in ipairs { "units", "left_out" } do
+      for key, value in pairs(plan[part]) do
+        summary[part][key] = value
+      end
+    end
+  end
+  for _, found in pairs(summary.found) do
+    summary.known = summary.known or not found and self:known_fields() or nil
+  end
+  return native.serialize(summary)
+end
+
+return Reader

@@ -1,0 +1,57 @@
+#include "engine/reading.h"
+
+#include "value/number.h"
+
+void tally_add(Tally *into, const Tally *from) {
+    into->files += from->files;
+    into->bytes += from->bytes;
+    into->lines += from->lines;
+    into->used += from->used;
+    into->failed += from->failed;
+    into->records += from->records;
+    into->undated += from->undated;
+}
+
+uint64_t reading_line(Reading *reading) {
+    if (!reading->frame_start)
+        return 0;
+    size_t length = (size_t)(reading->frame_start - reading->counted_to);
+    reading->counted_line += count_newlines(reading->counted_to, length, reading->script->wide);
+    reading->counted_to = reading->frame_start;
+    return reading->counted_line;
+}
+
+const Clock *reading_clock(Reading *reading) {
+    Clock *clock = &reading->script->clock;
+    const DayMark *marks = (const DayMark *)reading->day_marks.bytes;
+    size_t count = reading->day_marks.length / sizeof *marks;
+    if (count && reading->frame_start) {
+        while (reading->day_mark + 1 < count && marks[reading->day_mark + 1].line <= reading->frame_start)
+            reading->day_mark++;
+        clock->year_rule = YEAR_NEAREST;
+        clock->reference = marks[reading->day_mark].instant;
+    }
+    return clock;
+}
+
+void reading_note(Reading *reading, NoteKind kind, const char *message, uint64_t count, const Value *sample) {
+    Place place = {.path = reading->order.path, .input = reading->order.input, .line = reading_line(reading)};
+    if (sample && value_is_number(sample)) {
+        place.sample_length = number_write(sample, place.sample);
+    } else if (sample && value_has_text(sample)) {
+        place.sample_length = sample->length < NOTE_SAMPLE_SIZE ? sample->length : NOTE_SAMPLE_SIZE;
+        memcpy(place.sample, sample->text, place.sample_length);
+    }
+    if (!notes_add(&reading->notes, kind, message, count, &place))
+        script_no_memory(reading->script->lua);
+}
+
+void reading_fail(Reading *reading, const char *why) {
+    bool framed = reading->frame_start != NULL;
+    if (framed && reading->frame_failed)
+        return;
+    uint64_t lines = framed ? reading->frame.lines : 1;
+    reading->frame_failed = true;
+    reading->tally.failed += lines;
+    reading_note(reading, NOTE_FAILED, why, lines, framed ? &reading->frame.head : NULL);
+}

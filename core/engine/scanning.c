@@ -1,0 +1,173 @@
+/* The inner loop: frames to patterns, and records to their sinks. */
+#include "engine/job.h"
+
+#include <math.h>
+
+static void write_record(Worker *worker, const Sink *sink) {
+    Buffer *output = &worker->output;
+    const Value *piece = sink->pieces;
+    for (size_t i = 0; i < sink->key_count; i++, piece++) {
+        buffer_add(output, piece->text, piece->length);
+        encode_styled(output, &sink->key_values[i], sink->style);
+    }
+    buffer_add(output, piece->text, piece->length);
+}
+
+static inline void evaluate_keys(Program *program, const Sink *sink) {
+    for (size_t i = 0; i < sink->key_count; i++)
+        sink->key_values[i] = *evaluate(program, sink->keys[i]);
+}
+
+static bool keep_record(Program *program, const Sink *sink, Table *table) {
+    const Order *order = &program->reading->order;
+    Value sort =
+        table->shape.keep_sort < 0 ? value_null() : *evaluate(program, sink->keys[table->shape.keep_sort]);
+    if (!table_wants(table, &sort, order))
+        return true;
+    evaluate_keys(program, sink);
+    return table_keep(table, sink->key_values, order);
+}
+
+static inline bool accumulate(Program *program, const Sink *sink, Table *table) {
+    Order *order = &program->reading->order;
+    if (sink->time) {
+        const Value *time = evaluate(program, sink->time);
+        order->time = value_is_number(time) ? value_real(time) : -INFINITY;
+    }
+    evaluate_keys(program, sink);
+    Row *row = table_row(table, sink->key_values);
+    for (size_t i = 0; row && i < sink->argument_count; i++) {
+        void *state = row_state(table, row, i);
+        if (!sink->arguments[i]) {
+            ++*(int64_t *)state;
+            continue;
+        }
+        const Value *value = evaluate(program, sink->arguments[i]);
+        if (value->type != VALUE_NULL &&
+            !accumulator_add(table->shape.kinds[i], state, value, order, &table->bytes))
+            return false;
+    }
+    return row != NULL;
+}
+
+void deliver(Worker *worker, Program *program, const Route *route) {
+    worker->reading.tally.records++;
+    worker->reading.order.serial++;
+    for (const Sink *sink = route->sinks; sink < route->sinks + route->count; sink++) {
+        if (sink->filter && !value_is_true(evaluate(program, sink->filter)))
+            continue;
+        if (sink->table < 0) {
+            evaluate_keys(program, sink);
+            write_record(worker, sink);
+            continue;
+        }
+        Table *table = worker->tables[sink->table];
+        if (!(table->shape.keeps ? keep_record(program, sink, table) : accumulate(program, sink, table)))
+            script_no_memory(program->lua);
+    }
+}
+
+static inline void begin_frame(Worker *worker, const char *start) {
+    Reading *reading = &worker->reading;
+    reading->frame_start = start;
+    reading->frame_failed = false;
+    reading->order.offset = reading->chunk.offset + (uint64_t)(start - reading->chunk.text);
+    reading->order.serial = 0;
+    worker->plan->frames.round++;
+    guard_tick(reading->script);
+}
+
+/* Whether the rule took the frame. */
+static inline bool apply(Worker *worker, Rule *rule) {
+    Program *program = &worker->plan->frames;
+    Reading *reading = &worker->reading;
+    if (!value_is_true(evaluate(program, rule->match)) ||
+        (rule->condition && !value_is_true(evaluate(program, rule->condition))))
+        return false;
+    rule->lines += reading->frame.lines;
+    if (rule->action)
+        evaluate(program, rule->action);
+    if (rule->yields && !reading->frame_failed)
+        deliver(worker, program, &rule->route);
+    if ((rule->yields || rule->action) && !reading->frame_failed)
+        reading->tally.used += reading->frame.lines;
+    return true;
+}
+
+static void reject_frame(Worker *worker) {
+    const Plan *plan = worker->plan;
+    if (!plan->every_line || line_is_blank(&worker->reading.frame.head))
+        return;
+    const Splitter *last = plan->rule_count ? plan->rules[plan->rule_count - 1].match->splitter : NULL;
+    reading_fail(&worker->reading, last && last->problem ? last->problem : plan->unmatched);
+}
+
+static void scan_every_frame(Worker *worker, const char *end) {
+    const Plan *plan = worker->plan;
+    Frame *frame = &worker->reading.frame;
+    Arena *scratch = &worker->reading.script->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    bool plain = framing_is_lines(&plan->framing);
+    while (frame->next < end) {
+        begin_frame(worker, frame->next);
+        if (plain)
+            frame->rest = frame->next = line_read(frame->next, end, &frame->head);
+        else
+            frame_advance(&plan->framing, frame, end);
+        Rule *rule = plan->rules, *last = rule + plan->rule_count;
+        while (rule < last && !apply(worker, rule))
+            rule++;
+        if (rule == last)
+            reject_frame(worker);
+        arena_rewind(scratch, mark);
+    }
+}
+
+/* Literals are in the order of their rules, so the first rule that matches still wins. */
+static void apply_marked_rules(Worker *worker) {
+    const Plan *plan = worker->plan;
+    bool taken = false;
+    for (size_t word = 0; word <= plan->literal_count / 64; word++) {
+        for (uint64_t bits = plan->literals_found[word]; bits && !taken; bits &= bits - 1)
+            taken =
+                apply(worker, &plan->rules[plan->literal_rules[word * 64 + (size_t)__builtin_ctzll(bits)]]);
+        plan->literals_found[word] = 0;
+    }
+}
+
+static void scan_wanted_lines(Worker *worker, const char *end) {
+    const Plan *plan = worker->plan;
+    Frame *frame = &worker->reading.frame;
+    Arena *scratch = &worker->reading.script->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    for (const char *found; (found = literals_find(plan->literals, frame->next, end)) < end;) {
+        const char *start = line_start(frame->next, found);
+        begin_frame(worker, start);
+        frame->rest = frame->next = line_read(start, end, &frame->head);
+        literals_mark(plan->literals, start, frame->next, plan->literals_found);
+        apply_marked_rules(worker);
+        arena_rewind(scratch, mark);
+    }
+}
+
+void scan_chunk(Worker *worker) {
+    Reading *reading = &worker->reading;
+    const Chunk *chunk = &reading->chunk;
+    const char *end = chunk->text + chunk->length;
+    reading->tally.bytes += chunk->length + chunk->lost_bytes;
+    reading->tally.lines += chunk->lines;
+    reading->frame = (Frame){.next = chunk->text, .lines = 1};
+    reading->counted_to = chunk->text;
+    reading->counted_line = chunk->first_line;
+    reading->day_mark = 0;
+    if (worker->plan->literals)
+        scan_wanted_lines(worker, end);
+    else
+        scan_every_frame(worker, end);
+    if (chunk->lost_lines) {
+        reading->frame_start = end;
+        reading->tally.failed += chunk->lost_lines;
+        reading_note(reading, NOTE_FAILED, chunk->loss, chunk->lost_lines, NULL);
+    }
+    reading->frame_start = NULL;
+}

@@ -1,0 +1,199 @@
+/* A worker, and what its Reader and its format's functions can ask of it. */
+#include "engine/job.h"
+
+#include "script/bindings.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+enum { FLUSH_SIZE = 256 * 1024, RECORDS_BETWEEN_CHECKS = 4096 };
+
+void worker_prepare(Worker *worker) {
+    Job *job = worker->job;
+    lua_State *lua = worker->reading.script->lua;
+    uint64_t seed = (uintptr_t)worker;
+    (void)!getrandom(&seed, sizeof seed, GRND_NONBLOCK);
+    worker->tables = (Table **)script_need(lua, calloc(job->table_count + 1, sizeof(Table *)));
+    for (size_t i = 0; i < job->table_count; i++)
+        worker->tables[i] = script_need(lua, table_new(&job->shapes[i], seed));
+    lua_pushboolean(lua, false);
+    worker->reading.state = luaL_ref(lua, LUA_REGISTRYINDEX);
+    script_push_function(lua, "engine.reader", "new");
+    lua_pushstring(lua, job->settings);
+    lua_pushboolean(lua, worker == job->workers);
+    lua_call(lua, 2, 1);
+    worker->reader = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+void worker_free(Worker *worker) {
+    Reading *reading = &worker->reading;
+    for (size_t i = 0; worker->tables && i < worker->job->table_count; i++)
+        table_free(worker->tables[i]);
+    free((void *)worker->tables);
+    notes_clear(&reading->notes);
+    chunk_free(&reading->chunk);
+    buffer_free(&reading->day_marks);
+    buffer_free(&worker->output);
+    failure_clear(&worker->failure);
+    if (worker != worker->job->workers) {
+        script_free(reading->script);
+        return;
+    }
+    luaL_unref(reading->script->lua, LUA_REGISTRYINDEX, worker->reader ? worker->reader : LUA_NOREF);
+    luaL_unref(reading->script->lua, LUA_REGISTRYINDEX, reading->state ? reading->state : LUA_NOREF);
+}
+
+void worker_push_method(Worker *worker, const char *name) {
+    lua_State *lua = worker->reading.script->lua;
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, worker->reader);
+    lua_getfield(lua, -1, name);
+    lua_insert(lua, -2);
+}
+
+void worker_check(Worker *worker) {
+    Job *job = worker->job;
+    Script *script = worker->reading.script;
+    if (script->scratch.failed)
+        script_no_memory(script->lua);
+    if (job->sift->stop)
+        script_raise(script->lua, MOONSIFT_INTERRUPTED, "interrupted");
+    size_t bytes = 0;
+    for (size_t i = 0; i < job->table_count; i++)
+        bytes += worker->tables[i]->bytes;
+    if (bytes == worker->reported_bytes)
+        return;
+    size_t total = job->memory_used += bytes - worker->reported_bytes;
+    worker->reported_bytes = bytes;
+    if (total > job->memory_limit)
+        script_raise(script->lua, MOONSIFT_LIMIT,
+                     "the tables need more than %I MB: group by fewer distinct keys, filter with --where, or "
+                     "raise --memory",
+                     (lua_Integer)(job->memory_limit >> 20));
+}
+
+Worker *current_worker(lua_State *lua, const char *function) {
+    Worker *worker = script_of(lua)->reading;
+    if (!worker)
+        luaL_error(lua, "%s() works only while a format is reading", function);
+    return worker;
+}
+
+/* head(limit): the input's first bytes. */
+static int head(lua_State *lua) {
+    Feed *feed = current_worker(lua, "head")->input->feed;
+    if (!feed->tickets)
+        feed_fill_head(feed);
+    size_t length = feed->head.length - feed->head_taken, limit = (size_t)luaL_optinteger(lua, 1, HEAD_SIZE);
+    lua_pushlstring(lua, feed->head.bytes + feed->head_taken, length < limit ? length : limit);
+    return 1;
+}
+
+/* attach(plan, state): what the next scan, and emit, work with. */
+static int attach(lua_State *lua) {
+    Worker *worker = current_worker(lua, "attach");
+    worker->plan = check_plan(lua, 1);
+    worker->plan->frames.reading = worker->plan->emitted.reading = &worker->reading;
+    luaL_checkany(lua, 2);
+    lua_settop(lua, 2);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, worker->reading.state);
+    return 0;
+}
+
+/* begin(plan_key, header_bytes, shared): settles how this input is read. */
+static int begin(lua_State *lua) {
+    Worker *worker = current_worker(lua, "begin");
+    Input *input = worker->input;
+    Reading *reading = &worker->reading;
+    if (!input->plan_key) {
+        input->plan_key = script_need(lua, strdup(luaL_checkstring(lua, 1)));
+        reading->tally.files++;
+        reading->tally.lines += feed_skip(input->feed, (size_t)luaL_checkinteger(lua, 2));
+        reading->tally.bytes += input->feed->position;
+        const char *layout = worker->plan->time_layout;
+        if (layout &&
+            !years_start(&input->years, input->feed, layout, worker->job->year, reading->script->zone))
+            script_no_memory(lua);
+    }
+    worker_settle(worker, lua_toboolean(lua, 3));
+    return 0;
+}
+
+static void reset_clock(Worker *worker) {
+    const StreamInfo *info = stream_info(worker->input->feed->stream);
+    Clock *clock = &worker->reading.script->clock;
+    clock->year_rule = YEAR_LATEST;
+    clock->reference = info->regular && !worker->job->growing ? info->modified : time(NULL);
+}
+
+/* scan(stateful): reads chunks until there are none. */
+static int scan(lua_State *lua) {
+    Worker *worker = current_worker(lua, "scan");
+    Reading *reading = &worker->reading;
+    Feed *feed = worker->input->feed;
+    bool stateful = lua_toboolean(lua, 1);
+    reset_clock(worker);
+    while (feed_next(feed, &worker->plan->framing, &reading->chunk)) {
+        years_mark(&worker->input->years, feed, &reading->chunk, reading->script->zone, &reading->day_marks);
+        if (reading->day_marks.failed)
+            script_no_memory(lua);
+        worker_check(worker);
+        guard_grant(reading->script, stateful ? reading->chunk.length : 0);
+        worker->scanning = true;
+        scan_chunk(worker);
+        worker->scanning = false;
+        if (worker->job->outlet && feed_await(feed, TURN_OUTPUT, reading->chunk.ticket)) {
+            worker_flush(worker);
+            feed_pass(feed, TURN_OUTPUT);
+        }
+    }
+    if (reading->chunk.fetched.failed)
+        script_no_memory(lua);
+    guard_tick(reading->script);
+    worker_check(worker);
+    reading->order.offset = UINT64_MAX; /* what a finish step emits comes last */
+    reading->order.serial = 0;
+    return 0;
+}
+
+/* emit(route, record) */
+static int emit(lua_State *lua) {
+    Worker *worker = current_worker(lua, "emit");
+    Program *program = &worker->plan->emitted;
+    size_t route = (size_t)lua_tointeger(lua, 1) - 1;
+    if (worker->emitting || route >= worker->plan->emit_count)
+        return luaL_error(lua, "emit() cannot be used here");
+    Arena *scratch = &worker->reading.script->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    program->round++;
+    program->record = 2;
+    worker->emitting = true;
+    deliver(worker, program, &worker->plan->emit_routes[route]);
+    worker->emitting = false;
+    arena_rewind(scratch, mark);
+    if (worker->reading.tally.records % RECORDS_BETWEEN_CHECKS == 0)
+        worker_check(worker);
+    if (worker->output.length > FLUSH_SIZE && !worker->scanning)
+        worker_flush(worker);
+    return 0;
+}
+
+/* note(kind, message, sample): at the current line. */
+static int note(lua_State *lua) {
+    Reading *reading = &current_worker(lua, "warn")->reading;
+    NoteKind kind = (NoteKind)luaL_checkoption(lua, 1, NULL, NOTE_KINDS);
+    const char *message = luaL_checkstring(lua, 2);
+    size_t length = 0;
+    const char *text = luaL_optlstring(lua, 3, "", &length);
+    Value sample = value_text(text, length);
+    if (kind == NOTE_FAILED)
+        reading_fail(reading, message);
+    else
+        reading_note(reading, kind, message, 1, &sample);
+    return 0;
+}
+
+void bind_worker(lua_State *lua) {
+    static const luaL_Reg functions[] = {{"head", head}, {"attach", attach}, {"begin", begin}, {"scan", scan},
+                                         {"emit", emit}, {"note", note},     {NULL, NULL}};
+    luaL_setfuncs(lua, functions, 0);
+}

@@ -1,0 +1,151 @@
+/* Files for the core's own Lua. Rules never see these. A failure returns nil and the reason. */
+#include "input/allowance.h"
+#include "input/replace.h"
+#include "input/stream.h"
+#include "input/walk.h"
+#include "script/bindings.h"
+#include "script/guard.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 * 1024, READ_LIMIT = 64 * 1024 * 1024 };
+
+static const char REPLACEMENT[] = "replacement";
+
+static int fail_with(lua_State *lua, const char *reason) {
+    luaL_pushfail(lua);
+    lua_pushstring(lua, reason);
+    return 2;
+}
+
+static int fail(lua_State *lua, int error) {
+    char reason[128];
+    if (error == ENOMEM)
+        script_no_memory(lua);
+    return fail_with(lua, strerror_r(error, reason, sizeof reason));
+}
+
+/* read_file(path, limit): the text, or its first `limit` bytes. */
+static int read_file(lua_State *lua) {
+    size_t wanted = (size_t)luaL_optinteger(lua, 2, READ_LIMIT + 1);
+    Stream *stream = stream_open(luaL_checkstring(lua, 1), script_of(lua)->interrupted);
+    if (!stream)
+        return fail(lua, errno);
+    Buffer *text = begin_text(lua);
+    for (size_t got = READ_SIZE;
+         got == READ_SIZE && text->length < wanted && buffer_reserve(text, READ_SIZE);)
+        text->length += got = stream_read(stream, text->bytes + text->length, READ_SIZE);
+    text->length = text->length < wanted ? text->length : wanted;
+    char problem[256] = "";
+    if (stream_problem(stream) || text->length > READ_LIMIT)
+        snprintf(problem, sizeof problem, "%s",
+                 stream_problem(stream) ? stream_problem(stream) : "larger than 64 MiB");
+    stream_close(stream);
+    guard_tick(script_of(lua));
+    return problem[0] ? fail_with(lua, problem) : push_text(lua);
+}
+
+/* stat(path): {kind = "file", "folder" or "other"; size; modified; identity}. "-" is standard input. */
+static int stat_path(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1);
+    struct stat status;
+    if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status))
+        return fail(lua, errno);
+    lua_createtable(lua, 0, 5);
+    lua_pushstring(lua, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
+    lua_setfield(lua, -2, "kind");
+    lua_pushinteger(lua, status.st_size);
+    lua_setfield(lua, -2, "size");
+    lua_pushinteger(lua, status.st_mtime);
+    lua_setfield(lua, -2, "modified");
+    lua_pushfstring(lua, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
+    lua_setfield(lua, -2, "identity");
+    lua_pushboolean(lua, strcmp(path, "-") == 0 && isatty(STDIN_FILENO));
+    lua_setfield(lua, -2, "terminal");
+    return 1;
+}
+
+/* The walk holds memory and descriptors, so it gathers plain bytes and raises nothing. */
+static bool gather(void *context, WalkEntry entry, const char *path, int error) {
+    Script *script = context;
+    char reason[128];
+    buffer_add(&script->text, path, strlen(path) + 1);
+    if (entry != WALK_FILE)
+        buffer_add_string(&script->text,
+                          entry == WALK_SPECIAL ? "special" : strerror_r(error, reason, sizeof reason));
+    buffer_add_byte(&script->text, '\0');
+    return !script->text.failed && !*script->interrupted;
+}
+
+/* walk(folder): for each entry, its path and its trouble ("", "special" or a reason), each ended by a NUL. */
+static int walk(lua_State *lua) {
+    Script *script = script_of(lua);
+    const char *folder = luaL_checkstring(lua, 1);
+    begin_text(lua);
+    bool whole = walk_folder(folder, gather, script);
+    guard_tick(script);
+    if (*script->interrupted)
+        script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
+    return whole ? push_text(lua) : fail(lua, ENOMEM);
+}
+
+static int variable(lua_State *lua) {
+    lua_pushstring(lua, getenv(luaL_checkstring(lua, 1)));
+    return 1;
+}
+
+static int cpus(lua_State *lua) {
+    lua_pushinteger(lua, allowed_cpus());
+    return 1;
+}
+
+static int memory(lua_State *lua) {
+    lua_pushinteger(lua, (lua_Integer)allowed_memory());
+    return 1;
+}
+
+/* replace(path): a file being written, which takes the path's place at commit and vanishes at close. */
+static int replace(lua_State *lua) {
+    const char *path = luaL_checkstring(lua, 1);
+    Replacement **owner = (Replacement **)new_object(lua, REPLACEMENT, sizeof(Replacement *));
+    *owner = replace_begin(path);
+    return *owner ? 1 : fail(lua, errno);
+}
+
+Replacement *check_replacement(lua_State *lua, int index) {
+    Replacement *replacement = *(Replacement **)luaL_checkudata(lua, index, REPLACEMENT);
+    luaL_argcheck(lua, replacement, index, "the file is closed");
+    return replacement;
+}
+
+static Replacement *take_replacement(lua_State *lua) {
+    Replacement **owner = (Replacement **)luaL_checkudata(lua, 1, REPLACEMENT), *replacement = *owner;
+    *owner = NULL;
+    return replacement;
+}
+
+/* file:commit(durable, exclusive) */
+static int commit(lua_State *lua) {
+    check_replacement(lua, 1);
+    bool done = replace_commit(take_replacement(lua), lua_toboolean(lua, 2), lua_toboolean(lua, 3));
+    guard_tick(script_of(lua));
+    lua_pushboolean(lua, true);
+    return done ? 1 : fail(lua, errno);
+}
+
+static int abandon(lua_State *lua) {
+    replace_abandon(take_replacement(lua));
+    return 0;
+}
+
+void bind_files(lua_State *lua) {
+    static const luaL_Reg methods[] = {{"commit", commit}, {"close", abandon}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"read_file", read_file}, {"stat", stat_path}, {"walk", walk},
+                                         {"variable", variable},   {"cpus", cpus},      {"memory", memory},
+                                         {"replace", replace},     {NULL, NULL}};
+    define_class(lua, REPLACEMENT, methods);
+    luaL_setfuncs(lua, functions, 0);
+}

@@ -1,0 +1,145 @@
+-- Errors with the codes of moonsift.h, and suggestions for misspelt names.
+local native = require "native"
+
+local errors = { OK = 0, CHECK_FAILED = 1, INCOMPLETE = 2, USAGE = 3, RULE = 4, INPUT = 5, OUTPUT = 6, LIMIT = 7 }
+
+local Failure = { __metatable = "error" }
+
+function Failure.__tostring(failure)
+  return failure.message
+end
+
+---@param code integer
+---@param layout string
+---@param ... any
+function errors.raise(code, layout, ...)
+  error(setmetatable({ code = code, message = layout:format(...) }, Failure))
+end
+
+---The code and message of whatever was raised.
+---@param raised any
+---@return integer code
+---@return string message
+function errors.describe(raised)
+  if type(raised) == "table" and raised.code then
+    return raised.code, raised.message
+  end
+  return errors.RULE, tostring(raised)
+end
+
+---The innermost line of a rule that is running, as `file:line`.
+---@return string
+function errors.rule_place()
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then
+      break
+    elseif frame.currentline > 0 and not frame.source:find("^@core/") then
+      return frame.source:sub(2) .. ":" .. frame.currentline
+    end
+  end
+  return "a rule"
+end
+
+---A mistake in a rule at `place`, which by default is the line being run. `false` blames the command line.
+---@param place string|false|nil
+---@param layout string
+---@param ... any
+function errors.mistake(place, layout, ...)
+  if place == false then
+    errors.raise(errors.USAGE, layout, ...)
+  end
+  errors.raise(errors.RULE, "%s: %s", place or errors.rule_place(), layout:format(...))
+end
+
+---Edits that turn one word into the other, where swapping neighbours is one.
+---@param a string
+---@param b string
+---@return integer
+local function distance(a, b)
+  local before, above = {}, {}
+  for j = 0, #b do
+    above[j] = j
+  end
+  for i = 1, #a do
+    local row = { [0] = i }
+    for j = 1, #b do
+      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1))
+      if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
+        row[j] = math.min(row[j], before[j - 2] + 1)
+      end
+    end
+    before, above = above, row
+  end
+  return above[#b]
+end
+
+---A table's keys that are text, in order.
+---@param map table
+---@return string[]
+function errors.names(map)
+  local names = {}
+  for name in pairs(map) do
+    names[#names + 1] = type(name) == "string" and name or nil
+  end
+  table.sort(names)
+  return names
+end
+
+local MOST_LISTED = 40
+
+---What to add to a message about an unknown name: the nearest known one, or else all of them.
+---@param name any
+---@param known string[]
+---@return string
+function errors.suggest(name, known)
+  local word = tostring(name):lower():sub(1, 100)
+  local best, least = nil, math.max(1, #word // 3) + 1
+  for _, candidate in ipairs(known) do
+    local other = candidate:lower():sub(1, 100)
+    local edits = distance(word, other)
+    if #word >= 3 and #other >= 3 and (other:find(word, 1, true) or word:find(other, 1, true) == 1) then
+      edits = math.min(edits, 1 + edits / 100)
+    end
+    if edits < least and edits < #word then
+      best, least = candidate, edits
+    end
+  end
+  if best then
+    return ("; did you mean `%s`?"):format(native.printable(best))
+  elseif #known == 0 then
+    return ""
+  end
+  local listed = native.printable(table.concat(known, ", ", 1, math.min(#known, MOST_LISTED)))
+  return ("; there %s: %s%s"):format(#known == 1 and "is" or "are", listed, #known > MOST_LISTED and ", ..." or "")
+end
+
+---Two more lines for a message: a text, and a caret under one of its bytes.
+---@param text string
+---@param position integer
+---@return string
+function errors.caret(text, position)
+  local before = native.printable(text:sub(1, position - 1))
+  return ("\n  %s\n  %s^"):format(native.printable(text), (" "):rep(utf8.len(before) or #before))
+end
+
+---Checks a table that a rule wrote against the keys that it may have, each with its Lua types: "string|table".
+---@param what string
+---@param given any
+---@param allowed table<string, string>
+---@param place? string
+function errors.check_keys(what, given, allowed, place)
+  if type(given) ~= "table" then
+    errors.mistake(place, "%s takes a table in braces, not a %s", what, type(given))
+  end
+  for key, value in pairs(given) do
+    local types = allowed[key]
+    if type(key) == "string" and not types then
+      errors.mistake(place, "%s has no key `%s`%s", what, key, errors.suggest(key, errors.names(allowed)))
+    elseif types and types ~= "any" and not types:find(type(value), 1, true) then
+      errors.mistake(place, "`%s` of %s must be a %s, not a %s", key, what, (types:gsub("|", " or ")), type(value))
+    end
+  end
+end
+
+return errors

@@ -1,0 +1,231 @@
+#include "script/guard.h"
+
+#include "script/bindings.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    WATCH_NANOSECONDS = 50 * 1000 * 1000,
+    POLL_INSTRUCTIONS = 20000,
+    THREAD_STACK = 4 * 1024 * 1024,
+    MEMORY_PER_INPUT_BYTE = 16,
+    INPUT_BYTES_PER_SECOND = 4 * 1024 * 1024
+};
+
+void guard_free_deferred(Guard *guard) {
+    while (guard->deferred) {
+        void *block = guard->deferred;
+        guard->deferred = *(void **)block;
+        free(block);
+    }
+}
+
+/* Setting a hook walks the script's call frames, so nothing is freed while the watchdog may be doing that. */
+static void release(Guard *guard, void *block, size_t size) {
+    if (atomic_load_explicit(&guard->arming, memory_order_acquire) && size >= sizeof(void *)) {
+        *(void **)block = guard->deferred;
+        guard->deferred = block;
+        return;
+    }
+    free(block);
+    guard_free_deferred(guard);
+}
+
+void *guard_allocate(void *script, void *block, size_t old_size, size_t size) {
+    Guard *guard = &((Script *)script)->guard;
+    old_size = block ? old_size : 0;
+    if (size == 0) {
+        guard->used -= old_size;
+        if (block)
+            release(guard, block, old_size);
+        return NULL;
+    }
+    if (size > old_size && guard->used + (size - old_size) > guard->limit) {
+        guard->over_limit = true;
+        return NULL;
+    }
+    void *moved = block ? realloc(block, size) : malloc(size);
+    if (moved)
+        guard->used += size - old_size;
+    else
+        guard->over_limit = false;
+    return moved;
+}
+
+double monotonic_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool is_overdue(Guard *guard) {
+    unsigned ticks = guard->ticks;
+    double now = monotonic_seconds();
+    if (ticks != guard->watched_ticks) {
+        guard->watched_ticks = ticks;
+        guard->watched_since = now;
+    }
+    bool overdue = now - guard->watched_since > guard->seconds;
+    if (overdue)
+        guard->overdue_ticks = ticks;
+    return overdue;
+}
+
+static void hook(lua_State *lua, lua_Debug *where);
+
+static void set_idle_hook(Script *script) {
+    lua_sethook(script->lua, hook, script->guard.polls ? LUA_MASKCOUNT : 0, POLL_INSTRUCTIONS);
+}
+
+/* A wait in C also looks like a stall to the watchdog, but is followed by a tick. */
+static void hook(lua_State *lua, lua_Debug *where) {
+    Script *script = script_of(lua);
+    Guard *guard = &script->guard;
+    if (*script->interrupted) {
+        guard->stopped = MOONSIFT_INTERRUPTED;
+        script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
+    }
+    if (guard->polls ? is_overdue(guard) : guard->overdue_ticks == guard->ticks) {
+        guard->stopped = MOONSIFT_LIMIT;
+        lua_getinfo(lua, "Sl", where);
+        const char *place = where->source[0] == '@' && strncmp(where->source, "@core/", 6) != 0
+                                ? lua_pushfstring(lua, "%s:%d", where->source + 1, where->currentline)
+                                : script->rule;
+        script_raise(lua, MOONSIFT_LIMIT, "%s: the rule ran for over %d s in one call (see --rule-time)",
+                     place, (int)guard->seconds);
+    }
+    set_idle_hook(script);
+}
+
+void guard_reset(Script *script) {
+    script->guard.stopped = MOONSIFT_OK;
+    script->guard.over_limit = false;
+    guard_tick(script);
+    set_idle_hook(script);
+}
+
+void guard_grant(Script *script, size_t bytes) {
+    Guard *guard = &script->guard;
+    size_t limit = guard->limit + bytes * MEMORY_PER_INPUT_BYTE;
+    if (guard->limit < guard->ceiling)
+        guard->limit = limit < guard->ceiling ? limit : guard->ceiling;
+    guard->seconds = guard->seconds + (double)bytes / INPUT_BYTES_PER_SECOND;
+}
+
+/* A round passes between announcing the hook and setting it, so that any free in progress has ended. */
+static void watch(Script *script) {
+    Guard *guard = &script->guard;
+    bool due = is_overdue(guard) || *script->interrupted;
+    if (due && guard->arming)
+        lua_sethook(script->lua, hook, LUA_MASKCOUNT, 1);
+    guard->arming = due && !guard->arming;
+}
+
+static void *run_watchdog(void *argument) {
+    Watchdog *watchdog = argument;
+    pthread_mutex_lock(&watchdog->lock);
+    while (watchdog->running) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_nsec += WATCH_NANOSECONDS;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        pthread_cond_timedwait(&watchdog->wake, &watchdog->lock, &until);
+        for (Script *script = watchdog->scripts; script; script = script->guard.next_watched)
+            watch(script);
+    }
+    pthread_mutex_unlock(&watchdog->lock);
+    return NULL;
+}
+
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t all, old;
+    pthread_attr_t attributes;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+void watchdog_start(Watchdog *watchdog, bool use_thread) {
+    *watchdog = (Watchdog){.running = true};
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&watchdog->wake, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&watchdog->lock, NULL);
+    if (!use_thread || !thread_start(&watchdog->thread, run_watchdog, watchdog))
+        watchdog->running = false;
+}
+
+void watchdog_stop(Watchdog *watchdog) {
+    if (watchdog->running) {
+        pthread_mutex_lock(&watchdog->lock);
+        watchdog->running = false;
+        pthread_cond_signal(&watchdog->wake);
+        pthread_mutex_unlock(&watchdog->lock);
+        pthread_join(watchdog->thread, NULL);
+    }
+    pthread_cond_destroy(&watchdog->wake);
+    pthread_mutex_destroy(&watchdog->lock);
+}
+
+void watchdog_add(Watchdog *watchdog, Script *script) {
+    guard_tick(script);
+    pthread_mutex_lock(&watchdog->lock);
+    script->guard.polls = !watchdog->running;
+    script->guard.next_watched = watchdog->scripts;
+    watchdog->scripts = script;
+    pthread_mutex_unlock(&watchdog->lock);
+}
+
+void watchdog_remove(Watchdog *watchdog, Script *script) {
+    pthread_mutex_lock(&watchdog->lock);
+    Script **link = &watchdog->scripts;
+    while (*link != script)
+        link = &(*link)->guard.next_watched;
+    *link = script->guard.next_watched;
+    script->guard.arming = false;
+    pthread_mutex_unlock(&watchdog->lock);
+}
+
+/* allow(rule, seconds, bytes, most_bytes): names the rule that runs next and, if given, sets a fresh budget.
+ */
+static int allow(lua_State *lua) {
+    Script *script = script_of(lua);
+    snprintf(script->rule, sizeof script->rule, "%s", luaL_checkstring(lua, 1));
+    guard_tick(script);
+    if (lua_gettop(lua) > 1) {
+        script->guard.seconds = luaL_checknumber(lua, 2);
+        script->guard.limit = (size_t)luaL_checknumber(lua, 3);
+        script->guard.ceiling = (size_t)luaL_checknumber(lua, 4);
+    }
+    return 0;
+}
+
+/* pcall, except that a limit which was reached cannot be caught. */
+static int try_call(lua_State *lua) {
+    luaL_checkany(lua, 1);
+    lua_pushboolean(lua, true);
+    lua_insert(lua, 1);
+    int status = lua_pcall(lua, lua_gettop(lua) - 2, LUA_MULTRET, 0);
+    if (status == LUA_OK)
+        return lua_gettop(lua);
+    if (status == LUA_ERRMEM || script_of(lua)->guard.stopped)
+        lua_error(lua);
+    lua_pushboolean(lua, false);
+    lua_replace(lua, 1);
+    return 2;
+}
+
+void bind_guard(lua_State *lua) {
+    static const luaL_Reg functions[] = {{"allow", allow}, {"try", try_call}, {NULL, NULL}};
+    luaL_setfuncs(lua, functions, 0);
+}

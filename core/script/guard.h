@@ -1,0 +1,46 @@
+/* Limits on a script's memory and time. A count hook would halve Lua's speed, so a watchdog thread looks for
+ * scripts that have stopped ticking, and only then sets one. */
+#ifndef MOONSIFT_GUARD_H
+#define MOONSIFT_GUARD_H
+
+#include "script/script.h"
+
+#include <pthread.h>
+
+void *guard_allocate(void *script, void *block, size_t old_size, size_t size);
+void guard_free_deferred(Guard *guard);
+
+/* Forgets a limit that was reached. */
+void guard_reset(Script *script);
+
+/* Shows progress, which renews the time budget. */
+static inline void guard_tick(Script *script) {
+    unsigned ticks = atomic_load_explicit(&script->guard.ticks, memory_order_relaxed);
+    atomic_store_explicit(&script->guard.ticks, ticks + 1, memory_order_relaxed);
+}
+
+/* Raises the limits for a rule that keeps state over this many more bytes of input. */
+void guard_grant(Script *script, size_t bytes);
+
+double monotonic_seconds(void);
+
+/* Starts a thread that takes none of the host's signals. */
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    pthread_t thread;
+    Script *scripts;
+    bool running;
+} Watchdog;
+
+/* Without a thread, which is also what happens if none can be had, scripts watch the clock themselves. */
+void watchdog_start(Watchdog *watchdog, bool use_thread);
+void watchdog_stop(Watchdog *watchdog);
+
+/* On the script's own thread, or while it is idle. */
+void watchdog_add(Watchdog *watchdog, Script *script);
+void watchdog_remove(Watchdog *watchdog, Script *script);
+
+#endif
