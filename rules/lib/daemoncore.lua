@@ -1,0 +1,191 @@
+-- What two snapshots of an HTCondor daemon's statistics say about the time between them.
+local daemoncore = {}
+
+daemoncore.NO_STATISTICS = "These ads hold no runtime statistics. Take them with:\n"
+  .. "  condor_status -long -schedd -direct NAME -statistics ALL:2"
+
+---The columns in which an item can be notable.
+daemoncore.NOTABLE = "TotalRt, InstAvg, TotAvg, InstRate, TotalCt, TotMax"
+
+local CLOCKS = { "StatsLastUpdateTime", "MyCurrentTime", "LastHeardFrom" }
+local BUSY = { signal = "DCSignalRuntime", timer = "DCTimerRuntime", socket = "DCSocketRuntime", pipe = "DCPipeRuntime" }
+
+---@param ad Ad
+---@param name string
+---@return number?
+local function number(ad, name)
+  local value = ad.values[name:lower()]
+  return type(value) == "number" and value or nil
+end
+
+---@param a number?
+---@param b number?
+---@param scale? number
+---@return number?
+local function ratio(a, b, scale)
+  return a and b and b ~= 0 and (scale or 1) * a / b or nil
+end
+
+---@param a number?
+---@param b number?
+---@return number?
+local function minus(a, b)
+  return a and b and a - b
+end
+
+---@param ad Ad
+---@return number?
+local function start_of(ad)
+  return number(ad, "DaemonStartTime") or minus(number(ad, "DCStatsLastUpdateTime"), number(ad, "DCStatsLifetime"))
+end
+
+---@class Span two snapshots in order
+---@field old Ad
+---@field new Ad
+---@field clock string
+---@field t_old number
+---@field t_new number
+---@field seconds number
+---@field start? number of the newer process
+---@field swapped boolean
+---@field restarted boolean
+
+---The first clock that all these ads have.
+---@param ads Ad[]
+---@return string?
+function daemoncore.clock(ads)
+  for _, clock in ipairs(CLOCKS) do
+    local common = true
+    for _, ad in ipairs(ads) do
+      common = common and number(ad, clock) ~= nil
+    end
+    if common then
+      return clock
+    end
+  end
+  return nil
+end
+
+---@param old Ad
+---@param new Ad
+---@return Span?
+---@return "no_clock"|"same_time"|nil
+function daemoncore.span(old, new)
+  local clock = daemoncore.clock { old, new }
+  if not clock or number(old, clock) == number(new, clock) then
+    return nil, clock and "same_time" or "no_clock"
+  end
+  local swapped = number(old, clock) > number(new, clock)
+  if swapped then
+    old, new = new, old
+  end
+  local start, t_new = start_of(new), number(new, clock)
+  local restarted = math.abs(minus(start, start_of(old)) or 0) > 1
+    or (minus(number(new, "DCSelectWaittime"), number(old, "DCSelectWaittime")) or 0) < 0
+  local t_old = restarted and start or number(old, clock)
+  local span = { old = old, new = new, clock = clock, swapped = swapped, restarted = restarted, start = start }
+  span.t_old, span.t_new, span.seconds = t_old, t_new, t_new - t_old
+  return span
+end
+
+---How much a counter grew. After a restart it grew from 0.
+---@param span Span
+---@param name string
+---@param if_absent? number what the older ad counts as if it lacks the counter
+---@return number?
+local function growth(span, name, if_absent)
+  return minus(number(span.new, name), span.restarted and 0 or number(span.old, name) or if_absent)
+end
+
+---The main loop's own total is trusted only where it agrees with its parts.
+---@param loop table<string, number>
+---@return number? percent
+---@return string? source
+local function duty_cycle(loop)
+  local wait, total = loop.select_wait, loop.total
+  local busy = loop.signal and loop.timer and loop.socket and loop.pipe and loop.signal + loop.timer + loop.socket + loop.pipe
+  if wait and total and total >= 1e-6 and (not busy or math.abs(total - wait - busy) <= 0.05 * total) then
+    return math.max(0, math.min(100, 100 * (1 - wait / total))), "pump"
+  end
+  local percent = ratio(busy, busy and wait and busy + wait, 100)
+  return percent, percent and "parts"
+end
+
+---@param span Span
+---@return table
+function daemoncore.health(span)
+  local new = span.new
+  local loop = { total = growth(span, "DCPumpCycleSum"), select_wait = growth(span, "DCSelectWaittime") }
+  for part, name in pairs(BUSY) do
+    loop[part] = growth(span, name)
+  end
+  local lifetime = not span.restarted and growth(span, "StatsLifetime") or 0
+  local percent, source = duty_cycle(loop)
+  return {
+    duty_cycle_pct = percent,
+    duty_source = source,
+    ops_per_second = ratio(growth(span, "DCCommands"), lifetime ~= 0 and lifetime or span.seconds),
+    lifetime_duty_cycle_pct = ratio(number(new, "DaemonCoreDutyCycle"), 1, 100),
+    recent_duty_cycle_pct = ratio(number(new, "RecentDaemonCoreDutyCycle"), 1, 100),
+    recent_seconds = number(new, "DCRecentStatsLifetime") or number(new, "RecentStatsLifetime"),
+    image_kib = number(new, "MonitorSelfImageSize"),
+    rss_kib = number(new, "MonitorSelfResidentSetSize"),
+    sys_cpu_s = number(new, "MonitorSelfSysCpuTime"),
+    user_cpu_s = number(new, "MonitorSelfUserCpuTime"),
+    loop_seconds = loop,
+  }
+end
+
+---The count columns of any counter; nil if the newer ad lacks it.
+---@param span Span
+---@param name string
+---@return table?
+function daemoncore.counter(span, name)
+  local total, recent = number(span.new, name), growth(span, name, 0)
+  local rate, usual = ratio(recent, span.seconds), ratio(total, minus(span.t_new, span.start))
+  return total
+    and {
+      Item = span.new.spellings[name:lower()]:gsub("^DC", ""),
+      TotalCt = total,
+      InstCt = recent,
+      InstRate = rate,
+      AvgRate = usual,
+      CtPctAvg = recent ~= 0 and ratio(rate, usual, 100) or nil,
+    }
+end
+
+---@param span Span
+---@param name string
+---@return table
+local function probe(span, name)
+  local new, item = span.new, daemoncore.counter(span, name) --[[@as table]]
+  item.TotalRt, item.InstRt = number(new, name .. "runtime"), growth(span, name .. "runtime", 0)
+  item.InstAvg = ratio(item.InstRt, item.InstCt)
+  item.TotAvg = number(new, name .. "runtimeavg") or item.TotalRt / item.TotalCt
+  item.TotMax, item.TotMin = number(new, name .. "runtimemax"), number(new, name .. "runtimemin")
+  item.RtPctAvg = ratio(item.InstAvg, item.TotAvg, 100)
+  local range = item.InstAvg and minus(item.TotMax, item.TotMin)
+  item.RtPctMax = range == 0 and 100 or ratio(minus(item.InstAvg, item.TotMin), range, 100)
+  -- With a count of 1, the deviation attribute holds the minimum.
+  item.RtSigmas = item.TotalCt >= 2 and ratio(minus(item.InstAvg, item.TotAvg), number(new, name .. "runtimestd")) or nil
+  return item
+end
+
+---Every probe that has run, by name. Recent* are sliding windows, and SCGetAutoCluster_cchit counts cache hits.
+---@param span Span
+---@return table[]
+function daemoncore.probes(span)
+  local items = {}
+  for key, value in pairs(span.new.values) do
+    local name = type(value) == "number" and key:sub(-7) == "runtime" and key:sub(1, -8)
+    if name and (number(span.new, name) or 0) > 0 and not name:find("^recent") and name ~= "scgetautocluster_cchit" then
+      items[#items + 1] = probe(span, name)
+    end
+  end
+  table.sort(items, function(a, b)
+    return a.Item < b.Item
+  end)
+  return items
+end
+
+return daemoncore

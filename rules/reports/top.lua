@@ -1,0 +1,16 @@
+local ranked = require "ranked"
+
+return report {
+  about = "The ranked table: the format's own, or the one that --by and --show describe",
+  options = ranked.options,
+
+  tables = function(context)
+    local tables = ranked.tables("top", context)
+    tables.top.limit = context.limit
+    return tables
+  end,
+
+  build = function(tables, context)
+    return ranked.items("top", tables, tables.top, context)
+  end,
+}
