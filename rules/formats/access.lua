@@ -1,38 +1,37 @@
 -- Web server access logs: the common and combined layouts of Apache and nginx, with or without a virtual host.
-local PREFIX = '{_who} [{time:time}] "{request:escaped}" {status:int} '
 
+-- In both splits, the template is only a quicker way to the regex's answer for the usual case.
 local who = split {
   "_who",
-  "{client:[%x.:]} - {user:escaped}",
+  "{client:[%d.]} - {user}",
   regex [[^(?:(?<vhost>[^\s,:]+:\d+) (?=\S+(?:, \S+)* \S+ \S))?(?<client>[^\s,]+)(?:, ?[^\s,]+)* \S+ (?<user>.+)]],
 }
-
--- The template is only a quicker way to the regex's answer for the usual request.
 local request = split {
   "request",
-  "{method:[A-Z]} {target:[!-~]} {protocol:[HTP/0-9.]}{$}",
-  regex [[^(?<method>[A-Z][A-Z_-]*) +(?<target>.+?)(?: (?<protocol>HTTP/\S+))?$]],
+  "{method:[A-Z]} {target} HTTP/{_version:[%d.]}{$}",
+  regex [[^(?<method>[A-Z][A-Z_-]*) +(?<target>.*?\S)(?: +HTTP/(?<_version>\S+))? *$]],
 }
 
-local types = { bytes = { "size", null = "-", default = 0 }, status = "id", user = "escaped" }
+---@param ending string the template after the status
+---@param when? string
+---@return table
+local function request_line(ending, when)
+  local template = '{_who} [{time:time}] "{request:escaped}" {status:id} ' .. ending
+  return line { "request", template, who, request, when = when, null = "-" }
+end
 
 return format {
   about = "Apache and nginx access logs: common, combined and virtual-host",
   every_line = true,
 
   kind { "request", "vhost, client, user, time, request, method, target, protocol, status, bytes, referer, user_agent" },
-  line { "request", PREFIX .. '{bytes} "{referer:escaped}" "{user_agent:escaped}"', who, request, null = "-", types = types },
-  line { "request", PREFIX .. "{bytes:[%d-]}{$}", who, request, null = "-", types = types },
-  -- Extra fields after the common ones, as long as the line is not cut off inside a quoted one.
-  line {
-    "request",
-    PREFIX .. "{bytes:[%d-]} {_extra}",
-    who,
-    request,
-    when = [[matches(_extra, '^(?:[^"]++|"(?:[^"\\\\]++|\\\\.)*+")*+$')]],
-    null = "-",
-    types = types,
-  },
+  request_line '{bytes} "{referer:escaped}" "{user_agent:escaped}"',
+  request_line "{bytes:[%d-]}{$}",
+  -- Other fields may follow the common ones, but the line must not be cut off inside a quoted one.
+  request_line("{bytes:[%d-]} {_more}", [[matches(_more, '^(?:[^"]++|"(?:[^"\\\\]++|\\\\.)*+")*+$')]]),
+
+  types = { bytes = { "size", null = "-", default = 0 }, user = "escaped" },
+  fields = { protocol = '"HTTP/" .. _version', user = [[choose(user == '""', "", user)]] },
 
   top = { by = "target", show = "count, sum(bytes), distinct(client) as clients, sum(status >= 400) as errors" },
 

@@ -1,0 +1,16 @@
+std = "lua54"
+max_line_length = 120
+
+-- What sandbox.lua gives to rules.
+stds.rule = {
+  read_globals = {
+    "format", "report", "output", "line", "block", "split", "kind", "pure",
+    "template", "regex", "json_fields", "key_values", "delimited",
+    "emit", "fail", "warn", "damaged", "refuse",
+    "fact", "rows", "note", "failure", "file",
+    "convert", "date", "null", "list", "sorted_keys", "suggest", "json", "encode", "options", "asset",
+  },
+}
+files["rules"].std = "+rule"
+files["docs"].std = "+rule"
+files["tests"].std = "+rule"

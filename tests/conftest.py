@@ -1,0 +1,78 @@
+"""What the tests of the command share. MOONSIFT names the program; the corpus is optional."""
+
+import json
+import math
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+SAMPLES = ROOT / "docs" / "samples"
+CORPUS = Path(os.environ.get("MOONSIFT_CORPUS", ROOT.parent / "shared" / "corpus"))
+PROGRAM = Path(os.environ.get("MOONSIFT", ROOT / "build" / "release" / "moonsift")).resolve()
+ENVIRONMENT = {**os.environ, "TZ": "UTC", "LC_ALL": "C.UTF-8", "MOONSIFT_PATH": "", "XDG_CONFIG_HOME": "/nonexistent"}
+
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
+
+
+def corpus_files(pattern):
+    """Parameters for a test over corpus files; with no corpus, the test is skipped."""
+    return [pytest.param(path, id=str(path.relative_to(CORPUS))) for path in sorted(CORPUS.glob(pattern))]
+
+
+def run(*arguments, stdin=b"", status=0, cwd=None, env=None):
+    """Runs the command and checks its status, unless that is None. `out` and `err` are its text."""
+    result = subprocess.run(
+        [PROGRAM, *map(str, arguments)],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        capture_output=True,
+        cwd=cwd,
+        env={**ENVIRONMENT, **(env or {})},
+        timeout=120,
+        check=False,
+    )
+    result.out, result.err = result.stdout.decode(errors="replace"), result.stderr.decode(errors="replace")
+    assert result.returncode == status if status is not None else result.returncode in (0, 1, 2), result.err
+    return result
+
+
+def document(*arguments, **settings):
+    return json.loads(run(*arguments, "-o", "json", **settings).stdout.decode())
+
+
+def records(*arguments, **settings):
+    lines = run("records", *arguments, "-o", "jsonl", **settings).stdout.decode().split("\n")
+    return [json.loads(line) for line in lines[:-1]]
+
+
+def assert_like(actual, expected, rel=1e-9, abs_tol=1e-9, where="value"):
+    """Everything in `expected` is in `actual`; maps there may have more keys, unless the expected one is empty."""
+    if isinstance(expected, dict) and expected:
+        assert isinstance(actual, dict), f"{where}: {actual!r} is not {expected!r}"
+        for key, value in expected.items():
+            assert key in actual, f"{where} lacks {key}"
+            assert_like(actual[key], value, rel, abs_tol, f"{where}.{key}")
+    elif isinstance(expected, list):
+        assert isinstance(actual, list) and len(actual) == len(expected), f"{where}: {actual!r} is not {expected!r}"
+        for index, (got, wanted) in enumerate(zip(actual, expected)):
+            assert_like(got, wanted, rel, abs_tol, f"{where}[{index}]")
+    elif float in (type(actual), type(expected)) and {type(actual), type(expected)} <= {int, float}:
+        assert math.isclose(actual, expected, rel_tol=rel, abs_tol=abs_tol), f"{where}: {actual} is not {expected}"
+    else:
+        assert type(actual) is type(expected) and actual == expected, f"{where}: {actual!r} is not {expected!r}"
+
+
+@pytest.fixture
+def write(tmp_path):
+    """write(name, content) makes a file in the test's own folder and returns its path."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
