@@ -56,7 +56,11 @@ local function describe(note)
   if not first.path then
     return message
   elseif note.count == 1 and note.kind ~= "failed" and note.kind ~= "skipped" then
-    return ("%s: %s%s"):format(where(first), message, first.sample ~= "" and ": " .. native.printable(first.sample) or "")
+    return ("%s: %s%s"):format(
+      where(first),
+      message,
+      first.sample ~= "" and ": " .. native.printable(first.sample) or ""
+    )
   end
   local lines = {
     note.kind == "failed" and ("%s failed: %s"):format(counted(note.count, "line"), message)
@@ -120,13 +124,22 @@ function accounts.settle(job, kinds, listing)
   end
   if next(summary.left_out) then
     local names = native.printable(table.concat(errors.names(summary.left_out), ", "))
-    warnings[#warnings + 1] = ("some inputs also have the fields %s; name them with --show, or use -o jsonl"):format(names)
+    warnings[#warnings + 1] = ("some inputs also have the fields %s; name them with --show, or use -o jsonl"):format(
+      names
+    )
   end
-  local input = { files = tally.files + summary.empty, bytes = tally.bytes, lines = tally.lines, records = tally.records }
+  local input =
+    { files = tally.files + summary.empty, bytes = tally.bytes, lines = tally.lines, records = tally.records }
   input.ignored, input.failed = math.max(0, tally.lines - tally.used - tally.failed), tally.failed
   input.complete = complete and not (tally.failed > 0 and tally.records == 0)
   input.skipped = skipped > 0 and skipped or nil
-  return { input = input, warnings = warnings, units = summary.units, formats = errors.names(summary.files), used = tally.used }
+  return {
+    input = input,
+    warnings = warnings,
+    units = summary.units,
+    formats = errors.names(summary.files),
+    used = tally.used,
+  }
 end
 
 return accounts

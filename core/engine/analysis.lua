@@ -162,7 +162,8 @@ function Analysis:results()
     __index = function(_, name)
       errors.mistake(nil, "the report has no table `%s`%s", name, errors.suggest(name, errors.names(tables)))
     end,
-  }), settled
+  }),
+    settled
 end
 
 ---@param built any what the report's `build` returned

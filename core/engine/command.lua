@@ -45,7 +45,8 @@ local function split_option(argument)
     return name:gsub("-", "_"), value
   end
   name = argument == "-h" and "help" or argument == "-V" and "version" or options.long_name(argument:sub(2, 2))
-  return name or errors.raise(errors.USAGE, "there is no option %s; see moonsift --help", argument:sub(1, 2)), argument:match("^..(.+)")
+  return name or errors.raise(errors.USAGE, "there is no option %s; see moonsift --help", argument:sub(1, 2)),
+    argument:match("^..(.+)")
 end
 
 ---@param arguments string[]
@@ -101,7 +102,8 @@ function command.report(report, paths, console)
     local analysis <close> = Analysis.open { report = report, inputs = paths, output = output, outlet = outlet }
     analysis:read()
     local document = analysis:document(outlet)
-    local terminal = target and { columns = 0, unicode = console.unicode } or { columns = console.columns, colour = console.colour, unicode = console.unicode }
+    local terminal = target and { columns = 0, unicode = console.unicode }
+      or { columns = console.columns, colour = console.colour, unicode = console.unicode }
     if document.input.files == 0 and not document.input.complete then
       errors.raise(errors.INPUT, "%s", table.concat(document.warnings, "\nmoonsift: "))
     end
@@ -150,8 +152,14 @@ local function take_report(words)
     if catalog.find("format", word) then
       errors.raise(errors.USAGE, "`%s` is a format; to read the input in it, write -F %s", word, word)
     end
-    local known = { "explain", "formats", "help", "new", "reports", "run", "test", table.unpack(catalog.names("report")) }
-    errors.raise(errors.USAGE, "`%s` is not a file, a report or a command%s", word, errors.suggest(word, known):match("^; did.*") or "")
+    local known =
+      { "explain", "formats", "help", "new", "reports", "run", "test", table.unpack(catalog.names("report")) }
+    errors.raise(
+      errors.USAGE,
+      "`%s` is not a file, a report or a command%s",
+      word,
+      errors.suggest(word, known):match("^; did.*") or ""
+    )
   end
   return report or nil
 end

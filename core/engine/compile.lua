@@ -68,32 +68,40 @@ local function product_unit(operator, a, b)
 end
 
 for operator, byte in pairs(OPERATOR_BYTES) do
-  BUILTINS[operator] = { 2, 2, function(context, terms, call)
-    local graph = context.graph
-    if terms[1].unit ~= "time" then
-      align_constants(context, terms)
-    end
-    local a, b = graph:number(terms[1], call.arguments[1].text), graph:number(terms[2], call.arguments[2].text)
-    local term = graph:add("arithmetic", { a, b }, "number", { number = byte:byte() })
-    return with_unit(term, unit_of(operator, a.unit, b.unit) or product_unit(operator, terms[1], terms[2]))
-  end }
+  BUILTINS[operator] = {
+    2,
+    2,
+    function(context, terms, call)
+      local graph = context.graph
+      if terms[1].unit ~= "time" then
+        align_constants(context, terms)
+      end
+      local a, b = graph:number(terms[1], call.arguments[1].text), graph:number(terms[2], call.arguments[2].text)
+      local term = graph:add("arithmetic", { a, b }, "number", { number = byte:byte() })
+      return with_unit(term, unit_of(operator, a.unit, b.unit) or product_unit(operator, terms[1], terms[2]))
+    end,
+  }
 end
 
 for operator, outcomes in pairs { ["<"] = 1, ["=="] = 2, ["<="] = 3, [">"] = 4, ["~="] = 5, [">="] = 6 } do
-  BUILTINS[operator] = { 2, 2, function(context, terms, call)
-    local graph, equality = context.graph, operator == "==" or operator == "~="
-    align_constants(context, terms)
-    for i = 1, 2 do
-      local other = terms[3 - i]
-      if equality and other.constant and other.constant[1] == nil then
-        local null = graph:add("is_null", { terms[i] }, "bool")
-        return operator == "==" and null or graph:add("not", { null }, "bool")
-      elseif not equality and other.class == "number" then
-        terms[i] = graph:number(terms[i], call.arguments[i].text)
+  BUILTINS[operator] = {
+    2,
+    2,
+    function(context, terms, call)
+      local graph, equality = context.graph, operator == "==" or operator == "~="
+      align_constants(context, terms)
+      for i = 1, 2 do
+        local other = terms[3 - i]
+        if equality and other.constant and other.constant[1] == nil then
+          local null = graph:add("is_null", { terms[i] }, "bool")
+          return operator == "==" and null or graph:add("not", { null }, "bool")
+        elseif not equality and other.class == "number" then
+          terms[i] = graph:number(terms[i], call.arguments[i].text)
+        end
       end
-    end
-    return graph:add("compare", terms, "bool", { number = outcomes })
-  end }
+      return graph:add("compare", terms, "bool", { number = outcomes })
+    end,
+  }
 end
 
 ---What can be said of a value that is one of these.
@@ -113,40 +121,64 @@ local function one_of(term, results)
 end
 
 for _, op in ipairs { "and", "or", "coalesce" } do
-  BUILTINS[op] = { 2, MANY, function(context, terms)
-    return one_of(context.graph:add(op, terms, "any"), terms)
-  end }
+  BUILTINS[op] = {
+    2,
+    MANY,
+    function(context, terms)
+      return one_of(context.graph:add(op, terms, "any"), terms)
+    end,
+  }
 end
 
-BUILTINS.choose = { 2, MANY, function(context, terms)
-  local results = {}
-  for i, term in ipairs(terms) do
-    results[#results + 1] = (i % 2 == 0 or i == #terms) and term or nil
-  end
-  return one_of(context.graph:add("choose", terms, "any"), results)
-end }
+BUILTINS.choose = {
+  2,
+  MANY,
+  function(context, terms)
+    local results = {}
+    for i, term in ipairs(terms) do
+      results[#results + 1] = (i % 2 == 0 or i == #terms) and term or nil
+    end
+    return one_of(context.graph:add("choose", terms, "any"), results)
+  end,
+}
 
-BUILTINS.nullif = { 2, 2, function(context, terms, call)
-  local equal = BUILTINS["=="][3](context, { terms[1], terms[2] }, call)
-  return BUILTINS.choose[3](context, { equal, context.graph:constant(nil), terms[1] }, call)
-end }
+BUILTINS.nullif = {
+  2,
+  2,
+  function(context, terms, call)
+    local equal = BUILTINS["=="][3](context, { terms[1], terms[2] }, call)
+    return BUILTINS.choose[3](context, { equal, context.graph:constant(nil), terms[1] }, call)
+  end,
+}
 
-BUILTINS["not"] = { 1, 1, function(context, terms)
-  return context.graph:add("not", terms, "bool")
-end }
+BUILTINS["not"] = {
+  1,
+  1,
+  function(context, terms)
+    return context.graph:add("not", terms, "bool")
+  end,
+}
 
-BUILTINS.negate = { 1, 1, function(context, terms, call)
-  local graph = context.graph
-  if terms[1].class == "number" and terms[1].constant then
-    return graph:constant(-terms[1].constant[1])
-  end
-  return BUILTINS["-"][3](context, { graph:constant(0), terms[1] }, { arguments = { call, call.arguments[1] } })
-end }
+BUILTINS.negate = {
+  1,
+  1,
+  function(context, terms, call)
+    local graph = context.graph
+    if terms[1].class == "number" and terms[1].constant then
+      return graph:constant(-terms[1].constant[1])
+    end
+    return BUILTINS["-"][3](context, { graph:constant(0), terms[1] }, { arguments = { call, call.arguments[1] } })
+  end,
+}
 
-BUILTINS.abs = { 1, 1, function(context, terms, call)
-  local both = { terms[1], BUILTINS.negate[3](context, terms, call) }
-  return BUILTINS.greatest[3](context, both, { arguments = { call.arguments[1], call } })
-end }
+BUILTINS.abs = {
+  1,
+  1,
+  function(context, terms, call)
+    local both = { terms[1], BUILTINS.negate[3](context, terms, call) }
+    return BUILTINS.greatest[3](context, both, { arguments = { call.arguments[1], call } })
+  end,
+}
 
 for name, op in pairs {
   floor = { "floor" },
@@ -156,13 +188,17 @@ for name, op in pairs {
   greatest = { "extreme", 1 },
   utc_offset = { "utc_offset" },
 } do
-  BUILTINS[name] = { op[2] and 2 or 1, op[2] and MANY or 1, function(context, terms, call)
-    for i, term in ipairs(terms) do
-      terms[i] = context.graph:number(term, call.arguments[i].text)
-    end
-    local term = context.graph:add(op[1], terms, "number", { number = op[2] })
-    return with_unit(term, name == "utc_offset" and "seconds" or terms[1].unit)
-  end }
+  BUILTINS[name] = {
+    op[2] and 2 or 1,
+    op[2] and MANY or 1,
+    function(context, terms, call)
+      for i, term in ipairs(terms) do
+        terms[i] = context.graph:number(term, call.arguments[i].text)
+      end
+      local term = context.graph:add(op[1], terms, "number", { number = op[2] })
+      return with_unit(term, name == "utc_offset" and "seconds" or terms[1].unit)
+    end,
+  }
 end
 
 for name, op in pairs {
@@ -174,18 +210,26 @@ for name, op in pairs {
   starts_with = { "contains", 2, "bool", 1 },
   ends_with = { "contains", 2, "bool", 2 },
 } do
-  BUILTINS[name] = { op[2], op[2], function(context, terms)
-    for i, term in ipairs(terms) do
-      terms[i] = context.graph:text(term)
-    end
-    return context.graph:add(op[1], terms, op[3], { number = op[4] })
-  end }
+  BUILTINS[name] = {
+    op[2],
+    op[2],
+    function(context, terms)
+      for i, term in ipairs(terms) do
+        terms[i] = context.graph:text(term)
+      end
+      return context.graph:add(op[1], terms, op[3], { number = op[4] })
+    end,
+  }
 end
 
-BUILTINS.sub = { 2, 3, function(context, terms)
-  local graph = context.graph
-  return graph:add("substring", { graph:text(terms[1]), terms[2], terms[3] or graph:constant(-1) }, "text")
-end }
+BUILTINS.sub = {
+  2,
+  3,
+  function(context, terms)
+    local graph = context.graph
+    return graph:add("substring", { graph:text(terms[1]), terms[2], terms[3] or graph:constant(-1) }, "text")
+  end,
+}
 
 ---@type Builtin
 local function match(context, terms, call)
@@ -199,18 +243,26 @@ end
 BUILTINS.matches = { 2, 2, match }
 
 ---The regex's first group, or else all that it matched.
-BUILTINS.capture = { 2, 2, function(context, terms, call)
-  local split = match(context, terms, call)
-  local groups = require("native").regex(terms[2].constant[1]):seen(2)
-  return context.graph:field(split, groups and 2 or 1)
-end }
+BUILTINS.capture = {
+  2,
+  2,
+  function(context, terms, call)
+    local split = match(context, terms, call)
+    local groups = require("native").regex(terms[2].constant[1]):seen(2)
+    return context.graph:field(split, groups and 2 or 1)
+  end,
+}
 
 for _, name in ipairs { "text", "int", "number", "size", "duration", "time", "bool", "percent", "ratio" } do
-  BUILTINS[name] = { 1, name == "time" and 2 or 1, function(context, terms, call)
-    local layout = terms[2] and terms[2].constant and terms[2].constant[1]
-    local field_type = types.parse(layout and "time " .. layout or name, context.place)
-    return context.graph:convert(terms[1], field_type, call.arguments[1].text)
-  end }
+  BUILTINS[name] = {
+    1,
+    name == "time" and 2 or 1,
+    function(context, terms, call)
+      local layout = terms[2] and terms[2].constant and terms[2].constant[1]
+      local field_type = types.parse(layout and "time " .. layout or name, context.place)
+      return context.graph:convert(terms[1], field_type, call.arguments[1].text)
+    end,
+  }
 end
 
 ---@param context Context
@@ -226,7 +278,12 @@ local function unknown_function(context, call)
   end
   table.move(aggregates, 1, #aggregates, #known + 1, known)
   local other = ({ avg = "mean", average = "mean", median = "p50", uniq = "distinct", unique = "distinct" })[call.name]
-  errors.mistake(context.place, "there is no function `%s`%s", call.name, errors.suggest(other or call.name, other and { other } or known))
+  errors.mistake(
+    context.place,
+    "there is no function `%s`%s",
+    call.name,
+    errors.suggest(other or call.name, other and { other } or known)
+  )
 end
 
 ---@param context Context

@@ -147,7 +147,9 @@ function detect.best(head, file)
   local best
   for _, format in ipairs(catalog.all("format")) do
     local verdict = detect.judge(format, head, file)
-    if verdict and (not best or verdict.rank > best.rank or verdict.rank == best.rank and verdict.weight > best.weight) then
+    if
+      verdict and (not best or verdict.rank > best.rank or verdict.rank == best.rank and verdict.weight > best.weight)
+    then
       best = verdict
     end
   end
@@ -184,7 +186,8 @@ function detect.lead(job, count, accepts, presumed)
   local lead, votes, samples = { format = presumed }, {}, math.min(count, SAMPLE_FILES)
   for i = 0, (presumed and not presumed.header and 0 or samples) - 1 do
     local file, head = job:peek(1 + i * count // samples)
-    local verdict = file and (presumed and detect.judge(presumed, head, file) or not presumed and detect.best(head, file))
+    local verdict = file
+      and (presumed and detect.judge(presumed, head, file) or not presumed and detect.best(head, file))
     local format = verdict and accepts(verdict.format) and verdict.format
     if format then
       votes[format] = (votes[format] or (format.general and 0 or SAMPLE_FILES)) + 1

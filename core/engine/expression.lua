@@ -179,7 +179,8 @@ end
 function expression.parse(text, place)
   local parser = new_parser(text, place)
   local parsed = parser:binary(0)
-  return not parser:peek() and parsed or parser:fail("expected an operator; a name with odd characters goes in `backticks`")
+  return not parser:peek() and parsed
+    or parser:fail("expected an operator; a name with odd characters goes in `backticks`")
 end
 
 ---@param name string

@@ -58,7 +58,8 @@ end
 ---@param name string what to call the value if it will not convert
 ---@return Term
 function Graph:convert(term, field_type, name)
-  local needless = not field_type.nulls and (term.type == field_type.name or term.class == "text" and field_type.name == "text")
+  local needless = not field_type.nulls
+    and (term.type == field_type.name or term.class == "text" and field_type.name == "text")
   if needless or not field_type.native or term.constant and term.constant[1] == nil then
     return { id = term.id, class = term.class, unit = field_type.unit or term.unit, type = term.type or field_type.name }
   end
@@ -77,7 +78,12 @@ function Graph:number(term, name)
   if term.class == "number" then
     return term
   end
-  local number = self:add("number", { term }, "number", { label = ("`%s` is not a number, so it is null"):format(name) })
+  local number = self:add(
+    "number",
+    { term },
+    "number",
+    { label = ("`%s` is not a number, so it is null"):format(name) }
+  )
   number.unit = term.unit
   return number
 end
@@ -114,7 +120,12 @@ function Graph:field(split, slot, certain)
     end
     node.wanted[index] = slot
   end
-  return self:add("field", { split }, node.pattern.form == "json" and "any" or "text", { number = index - 1, settled = certain })
+  return self:add(
+    "field",
+    { split },
+    node.pattern.form == "json" and "any" or "text",
+    { number = index - 1, settled = certain }
+  )
 end
 
 ---Whether any text so far had a field of an open pattern; true for every other term.

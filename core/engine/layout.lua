@@ -93,7 +93,13 @@ local function add_line_fields(result, line)
     return
   end
   kind.open = kind.open or line.pattern.open
-  for _, names in ipairs { layout.captures(line), errors.names(line.types), errors.names(line.fields), errors.names(result.fields), errors.names(kind.fields) } do
+  for _, names in ipairs {
+    layout.captures(line),
+    errors.names(line.types),
+    errors.names(line.fields),
+    errors.names(result.fields),
+    errors.names(kind.fields),
+  } do
     for _, name in ipairs(names) do
       if not name:find("^_") or line.pattern.form == "delimited" and line.pattern.slots[name] then
         add_field(kind, name)

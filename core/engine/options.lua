@@ -15,21 +15,42 @@ options.CORE = {
   { "pattern", type = "list", value = "TEMPLATE", about = "a one-line format: '{host} took {took:duration}'" },
   { "regex", type = "list", value = "RE", about = "a one-line format: '(?<host>\\S+) took (?<ms>\\d+)'" },
   { "where", type = "list", value = "EXPR", about = "only the records for which it is true: 'status >= 500'" },
-  { "since", type = "moment", value = "TIME", about = "only records from then on: 2026-03-01, or 2h for that long ago" },
+  {
+    "since",
+    type = "moment",
+    value = "TIME",
+    about = "only records from then on: 2026-03-01, or 2h for that long ago",
+  },
   { "until", type = "moment", value = "TIME", about = "only records before then" },
   { "sort", value = "COLUMN", about = "sort by it, largest first; 'COLUMN asc' for smallest first" },
   { "limit", type = "count", value = "N", about = "show N rows; 0 is all (default: 20 as text, otherwise all)" },
   { "output", short = "o", value = "NAME", about = "text, json, jsonl, csv, markdown, html or prometheus" },
-  { "write", short = "w", type = "output", value = "FILE", about = "replace FILE with the output, which its extension picks" },
+  {
+    "write",
+    short = "w",
+    type = "output",
+    value = "FILE",
+    about = "replace FILE with the output, which its extension picks",
+  },
   { "table", value = "NAME", about = "which of the report's tables csv and jsonl give" },
   { "verbose", short = "v", type = "flag", about = "show every column and fact" },
   { "zone", value = "NAME", about = "the zone of stamps that have none, and of times shown (default: UTC)" },
   { "year", type = "count", value = "N", about = "the year of each file's first stamp, if stamps have none" },
   { "strict", type = "flag", about = "status 2 if any line failed" },
   { "threads", short = "j", type = "count", value = "N", about = "default: the CPUs that the process may use" },
-  { "memory", type = "size", value = "SIZE", about = "the most that tables may take (default: half of what is allowed)" },
+  {
+    "memory",
+    type = "size",
+    value = "SIZE",
+    about = "the most that tables may take (default: half of what is allowed)",
+  },
   { "rule_memory", type = "size", value = "SIZE", about = "the most that a rule may take (default: 256M)" },
-  { "rule_time", type = "duration", value = "TIME", about = "the longest that one call of a rule may take (default: 10s)" },
+  {
+    "rule_time",
+    type = "duration",
+    value = "TIME",
+    about = "the longest that one call of a rule may take (default: 10s)",
+  },
   { "chunk_size", type = "count" },
   { "portable", type = "flag" },
   { "no_prefilter", type = "flag" },
@@ -100,7 +121,8 @@ end
 
 function CONVERT.input(path)
   local text, problem = native.read_file(path)
-  return text and { path = path, text = text:gsub("^\239\187\191", "") }, "a file that can be read: " .. tostring(problem)
+  return text and { path = path, text = text:gsub("^\239\187\191", "") },
+    "a file that can be read: " .. tostring(problem)
 end
 
 function CONVERT.list(value)
@@ -118,7 +140,10 @@ local function convert(name, option, text)
   elseif option.type and option.type ~= "output" then
     value, expected = types.convert(option.type, text), types.parse(option.type).expected
   end
-  if option.choices and not ("\0" .. table.concat(option.choices, "\0") .. "\0"):find("\0" .. tostring(value) .. "\0", 1, true) then
+  if
+    option.choices
+    and not ("\0" .. table.concat(option.choices, "\0") .. "\0"):find("\0" .. tostring(value) .. "\0", 1, true)
+  then
     value, expected = nil, "one of " .. table.concat(option.choices, ", ")
   end
   if value == nil then
@@ -155,7 +180,12 @@ function options.check_all_used(rules)
           owners[#owners + 1] = rule.options and rule.options[name] and rule.name or nil
         end
       end
-      errors.raise(errors.USAGE, "%s is for %s, which this run does not use", options.spelling(name), table.concat(owners, ", "))
+      errors.raise(
+        errors.USAGE,
+        "%s is for %s, which this run does not use",
+        options.spelling(name),
+        table.concat(owners, ", ")
+      )
     end
   end
 end

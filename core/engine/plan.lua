@@ -85,7 +85,11 @@ function Plan:argument(scope, query, accumulator)
   local term = self:compile(scope, query, accumulator)
   if accumulator.numeric then
     return scope.graph:number(term, accumulator.expression.text)
-  elseif (accumulator.kind == "min" or accumulator.kind == "max") and term.class ~= "number" and term.type ~= "text" then
+  elseif
+    (accumulator.kind == "min" or accumulator.kind == "max")
+    and term.class ~= "number"
+    and term.type ~= "text"
+  then
     return scope.graph:add("number_if_any", { term }, "any")
   end
   return term
@@ -99,7 +103,8 @@ function Plan:sink(scope, index, query)
   local filter = self:filter(scope, query)
   local sink, names = { table = index, filter = filter and filter.id, keys = {}, arguments = {} }, {}
   for i, part in ipairs(query.whole and self:record_columns(scope, query) or query.keys) do
-    local term = query.whole and (scope:find(part.name) or scope.graph:constant(nil)) or self:compile(scope, query, part)
+    local term = query.whole and (scope:find(part.name) or scope.graph:constant(nil))
+      or self:compile(scope, query, part)
     sink.keys[i], names[i] = term.id, part.name
     self.units[index .. " key " .. i] = self.units[index .. " key " .. i] or term.unit
   end
@@ -134,7 +139,9 @@ end
 ---@param scope Scope
 ---@return table
 function Plan:rule(scope)
-  local line, graph = scope.line --[[@as Line]], scope.graph
+  local line, graph =
+    scope.line, --[[@as Line]]
+    scope.graph
   local action = line.action and scope:define(line.action, line.place, "act")
   if line.starts and line.ends and not line.action and not line.when then
     local unclosed = graph:add("not", { scope:find("_closed") }, "bool")
@@ -194,9 +201,16 @@ function Plan:choose_framing(description, sample)
     end
   end
   for _, line in ipairs(layout.lines) do
-    description.rows = description.rows or line.pattern.form == "delimited" and line.pattern.style.quote and line.pattern.style or nil
+    description.rows = description.rows
+      or line.pattern.form == "delimited" and line.pattern.style.quote and line.pattern.style
+      or nil
   end
-  if #layout.starts + #layout.ends == 0 and not layout.every_line and not description.rows and not settings.values.no_prefilter then
+  if
+    #layout.starts + #layout.ends == 0
+    and not layout.every_line
+    and not description.rows
+    and not settings.values.no_prefilter
+  then
     self:choose_literals(description, sample)
   end
 end
@@ -234,7 +248,10 @@ function Plan.new(layout, request, sample)
   end
   for _, name in ipairs(acts and errors.names(layout.kinds) or {}) do
     if layout.kinds[name].listed then
-      table.insert(description.emits, { sinks = plan:sinks(Scope.new(emitted, layout, request.functions, layout.kinds[name])) })
+      table.insert(
+        description.emits,
+        { sinks = plan:sinks(Scope.new(emitted, layout, request.functions, layout.kinds[name])) }
+      )
       plan.routes[name] = #description.emits
     end
   end

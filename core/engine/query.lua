@@ -48,7 +48,18 @@ local READ_MEAN = 1
 
 ---In order for messages, and by name with how each is read.
 query.AGGREGATES = {
-  "count", "sum", "min", "max", "mean", "stddev", "first", "last", "distinct", "p50", "p95", "p99",
+  "count",
+  "sum",
+  "min",
+  "max",
+  "mean",
+  "stddev",
+  "first",
+  "last",
+  "distinct",
+  "p50",
+  "p95",
+  "p99",
   count = { kind = "count", unitless = true },
   sum = { kind = "sum", numeric = true },
   mean = { kind = "sum", numeric = true, variant = READ_MEAN },
@@ -84,7 +95,9 @@ end
 ---@param place string|false
 ---@return integer
 local function accumulator_for(self, call, place)
-  local aggregate, arguments = aggregate_of(call) --[[@as table]], call.arguments or {}
+  local aggregate, arguments =
+    aggregate_of(call), --[[@as table]]
+    call.arguments or {}
   if #arguments > 1 or #arguments == 0 and aggregate.kind ~= "count" then
     errors.mistake(place, "`%s` takes one field or expression, as in %s(bytes)", call.name, call.name)
   end
@@ -94,7 +107,10 @@ local function accumulator_for(self, call, place)
       return i
     end
   end
-  table.insert(self.accumulators, { kind = aggregate.kind, numeric = aggregate.numeric, expression = argument, place = place })
+  table.insert(
+    self.accumulators,
+    { kind = aggregate.kind, numeric = aggregate.numeric, expression = argument, place = place }
+  )
   return #self.accumulators
 end
 
@@ -142,13 +158,28 @@ local function compile_on_row(self, reading, part)
       unit = not aggregate.unitless and reading.unit("argument", i) or nil
       unit = unit == "time" and aggregate.kind == "squares" and "seconds" or unit
     elseif parsed.is == "name" and part.name then
-      errors.mistake(part.place, "`%s` differs from record to record: group by it, or show an aggregate such as sum(%s), max(%s) or last(%s)", parsed.name, parsed.text, parsed.text, parsed.text)
+      errors.mistake(
+        part.place,
+        "`%s` differs from record to record: group by it, or show an aggregate such as sum(%s), max(%s) or last(%s)",
+        parsed.name,
+        parsed.text,
+        parsed.text,
+        parsed.text
+      )
     elseif parsed.is == "name" then
-      errors.mistake(part.place, "there is no column `%s`%s", parsed.name, errors.suggest(parsed.name, column_names(self)))
+      errors.mistake(
+        part.place,
+        "there is no column `%s`%s",
+        parsed.name,
+        errors.suggest(parsed.name, column_names(self))
+      )
     end
     return term and { id = term.id, class = term.class, unit = unit }
   end
-  return compile({ graph = graph, place = part.place, functions = reading.functions, resolve = resolve }, part.expression)
+  return compile(
+    { graph = graph, place = part.place, functions = reading.functions, resolve = resolve },
+    part.expression
+  )
 end
 
 ---The description that job:rows takes, and the columns.
@@ -279,7 +310,8 @@ function query.new(name, spec, report, request)
   self.having = spec.having and { expression = expression.parse(spec.having, report.place), place = report.place }
   local taken = {}
   for _, column in ipairs(column_names(self)) do
-    taken[column] = not taken[column] or errors.mistake(false, "two columns are named `%s`; rename one with `as NAME`", column)
+    taken[column] = not taken[column]
+      or errors.mistake(false, "two columns are named `%s`; rename one with `as NAME`", column)
   end
   add_filters(self, spec, report)
   add_sort(self, spec, report)

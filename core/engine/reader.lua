@@ -45,7 +45,10 @@ function Reader.format_named(name)
   for _, form in ipairs { { patterns.template, values.pattern }, { patterns.regex, values.regex } } do
     for _, source in ipairs(form[2] or {}) do
       local pattern = form[1](source, false)
-      table.insert(format, { is = "line", kind = "line", place = false, pattern = pattern, splits = {}, types = {}, fields = {} })
+      table.insert(
+        format,
+        { is = "line", kind = "line", place = false, pattern = pattern, splits = {}, types = {}, fields = {} }
+      )
     end
   end
   return format
@@ -120,10 +123,18 @@ function Reader:choose(file)
     return format
   elseif not head:find("[^%s\0]") and not file.long or self:falls_to_lead(file, format) then
     return lead
-  elseif format and lead and lead.general and not format.every_line and not format.detect and detect.judge(lead, head, file) then
+  elseif
+    format
+    and lead
+    and lead.general
+    and not format.every_line
+    and not format.detect
+    and detect.judge(lead, head, file)
+  then
     return lead
   end
-  return nil, format and ("in the format `%s`; to read those, add -F %s"):format(format.name, format.name) or "in no known format"
+  return nil,
+    format and ("in the format `%s`; to read those, add -F %s"):format(format.name, format.name) or "in no known format"
 end
 
 ---A name that the query got wrong can be refused at once, unless another input might have it.
@@ -143,7 +154,8 @@ function Reader:plan(key)
     local orders, name, header = self.orders, table.unpack((native.decode(key)))
     local format = self.lead and self.lead.name == name and self.lead or catalog.get("format", name)
     local layout = layouts.new(format, header)
-    local request = { tables = orders.tables, functions = Reader.functions(catalog.get("report", orders.report), format) }
+    local request =
+      { tables = orders.tables, functions = Reader.functions(catalog.get("report", orders.report), format) }
     request.stream = orders.output and catalog.get("output", orders.output).stream
     native.allow(format.path)
     if format.site then

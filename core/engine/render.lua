@@ -136,7 +136,13 @@ local function view(document, output)
       local main = values.table and item.name == values.table or not values.table and item == document.main
       shown.items[i], names[#names + 1] = rows_to_show(item, main, values.limit or output.limit), item.name
       shown.main = main and shown.items[i] or shown.main
-      table.move(errors.names(shown.items[i].estimated), 1, #errors.names(shown.items[i].estimated), #estimates + 1, estimates)
+      table.move(
+        errors.names(shown.items[i].estimated),
+        1,
+        #errors.names(shown.items[i].estimated),
+        #estimates + 1,
+        estimates
+      )
     end
   end
   if values.table and not shown.main then

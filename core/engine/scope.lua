@@ -207,7 +207,8 @@ function Scope:builtin(name)
     return self:time()
   elseif name == "_all" and line and line.pattern.open then
     local json = line.pattern.form == "json"
-    return json and graph:add("as_json", { self:subject() }, "any") or graph:split("entries", line.pattern, self:subject())
+    return json and graph:add("as_json", { self:subject() }, "any")
+      or graph:split("entries", line.pattern, self:subject())
   elseif not OF_FRAME[name] or not line and name ~= "_file" and name ~= "_line" then
     return nil
   end
@@ -242,7 +243,11 @@ function Scope:find(name)
     or self:builtin(name)
     or self:typed_capture(name, true, true)
     or self:nested(name)
-    or self.kind.has[name] and self.graph:convert(self.graph:constant(nil), self:declared_type(name) or types.parse("any"), name)
+    or self.kind.has[name] and self.graph:convert(
+      self.graph:constant(nil),
+      self:declared_type(name) or types.parse("any"),
+      name
+    )
     or nil
   return self.terms[name]
 end

@@ -54,7 +54,12 @@ local function candidate_formats(report)
   end
   if #candidates == 0 then
     local name = errors.names(kinds)[1]
-    errors.mistake(report.place, "no format yields `%s` records%s", name, errors.suggest(name, known):match("^; did.*") or "")
+    errors.mistake(
+      report.place,
+      "no format yields `%s` records%s",
+      name,
+      errors.suggest(name, known):match("^; did.*") or ""
+    )
   end
   return #candidates == 1 and candidates[1] or nil, candidates
 end
@@ -64,19 +69,33 @@ end
 ---@param report? Rule
 ---@return Rule
 local function last_resort(lead, report)
-  local problems, path = catalog.problems(), native.printable(lead.unknown.path == "-" and "standard input" or lead.unknown.path)
+  local problems, path =
+    catalog.problems(), native.printable(lead.unknown.path == "-" and "standard input" or lead.unknown.path)
   if problems[1] then
     errors.raise(errors.RULE, "%s", problems[1])
   elseif lead.unknown_format then
-    errors.raise(errors.INPUT, "%s is in the format `%s`, which has no records for `%s`", path, lead.unknown_format.name, report.name)
+    errors.raise(
+      errors.INPUT,
+      "%s is in the format `%s`, which has no records for `%s`",
+      path,
+      lead.unknown_format.name,
+      report.name
+    )
   end
-  local plain = not report and not settings.values.by and not settings.values.show and not lead.unknown_head:find("[^\0]\0")
+  local plain = not report
+    and not settings.values.by
+    and not settings.values.show
+    and not lead.unknown_head:find("[^\0]\0")
   for _, format in ipairs(plain and catalog.all("format") or {}) do
     if format.fallback then
       return format
     end
   end
-  return errors.raise(errors.INPUT, "%s is in no known format; name one with -F (see moonsift formats), or describe it with --pattern", path)
+  return errors.raise(
+    errors.INPUT,
+    "%s is in no known format; name one with -F (see moonsift formats), or describe it with --pattern",
+    path
+  )
 end
 
 ---@class Selection: Lead
@@ -144,7 +163,13 @@ local function kinds_of(spec, context, report)
   end
   for _, name in ipairs(format and not fixed_kinds(report) and names or {}) do
     if not format.kinds[name] then
-      errors.raise(errors.USAGE, "the format `%s` has no `%s` records%s", format.name, name, errors.suggest(name, format.kinds))
+      errors.raise(
+        errors.USAGE,
+        "the format `%s` has no `%s` records%s",
+        format.name,
+        name,
+        errors.suggest(name, format.kinds)
+      )
     end
   end
   return names
@@ -162,7 +187,8 @@ function selection.tables(chosen, context)
   local tables, taken = {}, {}
   for i, name in ipairs(errors.names(specs)) do
     local kinds = kinds_of(specs[name], context, report)
-    local request = { kinds = kinds, kind = layout and layout.kinds[kinds[1]], functions = Reader.functions(report, format) }
+    local request =
+      { kinds = kinds, kind = layout and layout.kinds[kinds[1]], functions = Reader.functions(report, format) }
     tables[i] = query.new(name, specs[name], report, request)
     tables[i].streams = specs[name].stream
     for _, kind in ipairs(kinds) do
@@ -170,7 +196,13 @@ function selection.tables(chosen, context)
     end
   end
   if format and next(taken) and not detect.yields_any(format, taken) then
-    errors.raise(errors.USAGE, "the format `%s` has no `%s` records for `%s`", format.name, errors.names(taken)[1], report.name)
+    errors.raise(
+      errors.USAGE,
+      "the format `%s` has no `%s` records for `%s`",
+      format.name,
+      errors.names(taken)[1],
+      report.name
+    )
   end
   return tables, taken
 end

@@ -51,7 +51,13 @@ local function build(spec, place)
   end
   local unit = spec.unit and types.convert(name, spec.unit)
   if spec.unit and type(unit) ~= "number" then
-    errors.mistake(place, "the unit `%s` is not %s such as %s", spec.unit, kind.expected, name == "size" and "1K" or "1m")
+    errors.mistake(
+      place,
+      "the unit `%s` is not %s such as %s",
+      spec.unit,
+      kind.expected,
+      name == "size" and "1K" or "1m"
+    )
   end
   local converter, problem
   if kind.kind or spec.null then

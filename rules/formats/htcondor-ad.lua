@@ -8,7 +8,8 @@ local PROBLEMS = {
   no_clock = "the ads of %s share no clock (no_clock): StatsLastUpdateTime, MyCurrentTime or LastHeardFrom",
 }
 
-local DAEMON_MARKS = { "DaemonCoreDutyCycle", "DCSelectWaittime", "MonitorSelf", "DaemonStartTime", "StatsLastUpdateTime" }
+local DAEMON_MARKS =
+  { "DaemonCoreDutyCycle", "DCSelectWaittime", "MonitorSelf", "DaemonStartTime", "StatsLastUpdateTime" }
 
 ---@param self table
 ---@param ad Ad
@@ -19,7 +20,10 @@ local function add_ad(self, ad, file)
   for _ in pairs(ad.spellings) do
     attributes = attributes + 1
   end
-  emit("ad", { type = my_type, name = name, attributes = attributes, time = ad.values[(daemoncore.clock { ad } or ""):lower()] })
+  emit(
+    "ad",
+    { type = my_type, name = name, attributes = attributes, time = ad.values[(daemoncore.clock { ad } or ""):lower()] }
+  )
   local label = ("%s %s"):format(my_type or "an ad of no type", name or "with no name")
   if not self[label] then
     self[label] = { label = label, type = my_type, name = name }
@@ -124,7 +128,10 @@ local function health_block(tables, ranked)
     items[1] = rows { "health", daemons, brief = "type, name, duty_cycle_pct, ops_per_second, seconds", whole = true }
   end
   for _, shown in ipairs(#daemons == 1 and HEALTH or {}) do
-    table.insert(items, fact { shown[1], daemons[1][shown[1]], label = shown.label, unit = shown.unit, detail = shown.detail })
+    table.insert(
+      items,
+      fact { shown[1], daemons[1][shown[1]], label = shown.label, unit = shown.unit, detail = shown.detail }
+    )
   end
   -- With one daemon, the facts say which it is.
   for i = #daemons == 1 and #ranked.columns or 0, 1, -1 do
@@ -135,7 +142,12 @@ local function health_block(tables, ranked)
   local probes = 0
   for _, daemon in ipairs(daemons) do
     probes = probes + daemon.probes
-    table.insert(items, daemon.restarted and note(("%s restarted, so its figures are those of the new process."):format(daemon.type or "The daemon")) or nil)
+    table.insert(
+      items,
+      daemon.restarted
+          and note(("%s restarted, so its figures are those of the new process."):format(daemon.type or "The daemon"))
+        or nil
+    )
   end
   table.insert(items, probes == 0 and note(daemoncore.NO_STATISTICS) or nil)
   return items
@@ -165,7 +177,13 @@ return format {
     for _, mark in ipairs(DAEMON_MARKS) do
       marked = marked or head:find(mark, 1, true) ~= nil
     end
-    return marked and (head:find("MyType[\"']?%s*[=:>]") or head:find("DaemonCoreDutyCycle[\"']?%s*[=:>]") or head:lower():find("mytype%s*=")) ~= nil
+    return marked
+      and (
+          head:find("MyType[\"']?%s*[=:>]")
+          or head:find("DaemonCoreDutyCycle[\"']?%s*[=:>]")
+          or head:lower():find("mytype%s*=")
+        )
+        ~= nil
   end,
 
   state = "run",

@@ -95,7 +95,9 @@ end
 function classad.read(text)
   local syntax = classad.syntax(text)
   if syntax == "xml" or syntax == "new" then
-    refuse(("these ads are in the %s syntax; query with -long or -json"):format(syntax == "xml" and "XML" or "-long:new"))
+    refuse(
+      ("these ads are in the %s syntax; query with -long or -json"):format(syntax == "xml" and "XML" or "-long:new")
+    )
   end
   return syntax == "json" and classad.read_json(text) or classad.read_long(text)
 end

@@ -8,7 +8,8 @@ daemoncore.NO_STATISTICS = "These ads hold no runtime statistics. Take them with
 daemoncore.NOTABLE = "TotalRt, InstAvg, TotAvg, InstRate, TotalCt, TotMax"
 
 local CLOCKS = { "StatsLastUpdateTime", "MyCurrentTime", "LastHeardFrom" }
-local BUSY = { signal = "DCSignalRuntime", timer = "DCTimerRuntime", socket = "DCSocketRuntime", pipe = "DCPipeRuntime" }
+local BUSY =
+  { signal = "DCSignalRuntime", timer = "DCTimerRuntime", socket = "DCSocketRuntime", pipe = "DCPipeRuntime" }
 
 ---@param ad Ad
 ---@param name string
@@ -103,7 +104,11 @@ end
 ---@return string? source
 local function duty_cycle(loop)
   local wait, total = loop.select_wait, loop.total
-  local busy = loop.signal and loop.timer and loop.socket and loop.pipe and loop.signal + loop.timer + loop.socket + loop.pipe
+  local busy = loop.signal
+    and loop.timer
+    and loop.socket
+    and loop.pipe
+    and loop.signal + loop.timer + loop.socket + loop.pipe
   if wait and total and total >= 1e-6 and (not busy or math.abs(total - wait - busy) <= 0.05 * total) then
     return math.max(0, math.min(100, 100 * (1 - wait / total))), "pump"
   end
@@ -167,7 +172,8 @@ local function probe(span, name)
   local range = item.InstAvg and minus(item.TotMax, item.TotMin)
   item.RtPctMax = range == 0 and 100 or ratio(minus(item.InstAvg, item.TotMin), range, 100)
   -- With a count of 1, the deviation attribute holds the minimum.
-  item.RtSigmas = item.TotalCt >= 2 and ratio(minus(item.InstAvg, item.TotAvg), number(new, name .. "runtimestd")) or nil
+  item.RtSigmas = item.TotalCt >= 2 and ratio(minus(item.InstAvg, item.TotAvg), number(new, name .. "runtimestd"))
+    or nil
   return item
 end
 

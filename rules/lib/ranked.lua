@@ -8,8 +8,16 @@ ranked.options = {
 }
 
 local TOP_KEYS = {
-  from = true, where = true, by = true, show = true, keep = true, sort = true,
-  brief = true, notable = true, tables = true, head = true,
+  from = true,
+  where = true,
+  by = true,
+  show = true,
+  keep = true,
+  sort = true,
+  brief = true,
+  notable = true,
+  tables = true,
+  head = true,
 }
 
 ---The format's `top`, unless the options ask for another table.
@@ -36,8 +44,14 @@ function ranked.spec(context)
     return spec
   end
   local by = options.by or not options.show and format and #format.kinds > 1 and "_kind" or nil
-  local across_kinds = by and by:find("%f[%w_]_kind%f[^%w_]") or format and not format.top and not options.by and not options.show
-  return { from = options.from or across_kinds and "*" or format and format.top and format.top.from or nil, by = by, show = options.show, sort = options.sort }
+  local across_kinds = by and by:find("%f[%w_]_kind%f[^%w_]")
+    or format and not format.top and not options.by and not options.show
+  return {
+    from = options.from or across_kinds and "*" or format and format.top and format.top.from or nil,
+    by = by,
+    show = options.show,
+    sort = options.sort,
+  }
 end
 
 ---The ranked table under this name, and those that the format wants for what it shows above it.
@@ -66,7 +80,10 @@ function ranked.items(name, tables, shown, context, brief)
   table.insert(items, rows { name, shown, columns = shown.columns, brief = brief or top.brief })
   if context.format and not context.format.top and not options.by and not options.show then
     local fields = table.concat(context.format.fields[context.format.main] or {}, ", ")
-    table.insert(items, note("Choose a table with --by and --show" .. (fields ~= "" and "; the fields are " .. fields or "") .. "."))
+    table.insert(
+      items,
+      note("Choose a table with --by and --show" .. (fields ~= "" and "; the fields are " .. fields or "") .. ".")
+    )
   end
   return items
 end

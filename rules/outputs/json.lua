@@ -7,7 +7,12 @@ local COUNTS = { "files", "bytes", "lines", "records", "ignored", "failed", "com
 local function describe_input(document)
   local names = { table.unpack(COUNTS) }
   table.insert(names, document.input.skipped and "skipped")
-  return encode.row(document.input, names, jsonrows.pieces(names, '"format":' .. json.encode(document.format) .. ',\n "input":', ""), "json")
+  return encode.row(
+    document.input,
+    names,
+    jsonrows.pieces(names, '"format":' .. json.encode(document.format) .. ',\n "input":', ""),
+    "json"
+  )
 end
 
 ---@param document table
@@ -30,7 +35,8 @@ local function notes_of(document)
       estimated[item.name] = sorted_keys(item.estimated)
     end
   end
-  return ',\n "notes":' .. json.encode(notes)
+  return ',\n "notes":'
+    .. json.encode(notes)
     .. (next(estimated) and ',\n "estimated":' .. json.encode(estimated) or "")
     .. (#document.warnings > 0 and ',\n "warnings":' .. json.encode(document.warnings) or "")
     .. "}\n"
@@ -40,7 +46,14 @@ return output {
   about = "One JSON object, in seconds, bytes and Unix time",
 
   render = function(document, write)
-    write('{"report":', json.encode(document.report), ",", describe_input(document), facts_of(document), ',\n "tables":{')
+    write(
+      '{"report":',
+      json.encode(document.report),
+      ",",
+      describe_input(document),
+      facts_of(document),
+      ',\n "tables":{'
+    )
     local separator = ""
     for _, item in ipairs(document.items) do
       if item.is == "rows" then

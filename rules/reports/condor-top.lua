@@ -20,7 +20,8 @@ local COLUMN_SETS = {
   all = "TotalRt, InstRt, InstAvg, TotAvg, TotMax, TotMin, RtPctAvg, RtPctMax, RtSigmas, TotalCt, InstCt, InstRate, AvgRate, CtPctAvg",
 }
 local NUMBERED_COLUMNS = { [0] = "TotalRt", "InstAvg", "TotAvg", "InstRate", "TotalCt", "TotMax", "Item" }
-local VALUED = { c = "columns", s = "sort_column", ["-attrs"] = "attrs", ["-columns"] = "columns", ["-sort"] = "sort_column" }
+local VALUED =
+  { c = "columns", s = "sort_column", ["-attrs"] = "attrs", ["-columns"] = "columns", ["-sort"] = "sort_column" }
 
 ---@param arguments string[]
 ---@return table
@@ -41,7 +42,9 @@ local function parse_arguments(arguments)
     elseif argument == "-n" then
       given.notable = "true"
     elseif argument:find("^%-.") then
-      return { problem = ("there is no option %s; to query a daemon, save condor_status's output first"):format(argument) }
+      return {
+        problem = ("there is no option %s; to query a daemon, save condor_status's output first"):format(argument),
+      }
     else
       files[#files + 1] = argument
     end
@@ -76,12 +79,24 @@ local function write_first_layout(health, items, write)
   if health.image_kib then
     write(("Memory:   %9d        RSS:     %8d\n"):format(health.image_kib // 1, (health.rss_kib or 0) // 1))
   end
-  write(("Duty Cycle:    %7.2f %%   Ops/second: %9.3f\n\n"):format(health.duty_cycle_pct or 0, health.ops_per_second or 0))
+  write(
+    ("Duty Cycle:    %7.2f %%   Ops/second: %9.3f\n\n"):format(health.duty_cycle_pct or 0, health.ops_per_second or 0)
+  )
   write(("%9s%10s%7s%13s%11s%9s  %s\n\n"):format("Runtime", "Inst Avg", "Avg", "Count/Min", "Count", "Max", "Item"))
   sort_by(items, NUMBERED_COLUMNS[tonumber(options.columns)] or "TotalRt")
   for _, item in ipairs(items) do
     local per_minute, name = 60 * (item.InstRate or 0), encode.printable(item.Item)
-    write(("%9.1f%10.3f%7.3f%13.2f%11.0f%9.3f  %s\n"):format(item.TotalRt, item.InstAvg or 0, item.TotAvg, per_minute, item.TotalCt, item.TotMax or 0, name))
+    write(
+      ("%9.1f%10.3f%7.3f%13.2f%11.0f%9.3f  %s\n"):format(
+        item.TotalRt,
+        item.InstAvg or 0,
+        item.TotAvg,
+        per_minute,
+        item.TotalCt,
+        item.TotMax or 0,
+        name
+      )
+    )
   end
 end
 
@@ -119,7 +134,14 @@ local function write_later_layout(health, items, write)
   local from, to = date("%Y-%m-%d %H:%M:%S", health.t_old), date("%Y-%m-%d %H:%M:%S", health.t_new)
   if health.duty_cycle_pct then
     local rate = health.ops_per_second and ("%.3f"):format(health.ops_per_second) or "n/a"
-    write(("DC status from %s to %s:\nDuty Cycle: %.2f%%    Ops/second: %s\n\n"):format(from, to, health.duty_cycle_pct, rate))
+    write(
+      ("DC status from %s to %s:\nDuty Cycle: %.2f%%    Ops/second: %s\n\n"):format(
+        from,
+        to,
+        health.duty_cycle_pct,
+        rate
+      )
+    )
   else
     local recent = health.recent_duty_cycle_pct and ("%.2f%%"):format(health.recent_duty_cycle_pct) or "n/a"
     local window = health.recent_seconds and ("last %ds"):format(health.recent_seconds // 1) or "recent"
