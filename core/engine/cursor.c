@@ -1,6 +1,6 @@
-/* A cursor over an input's bytes, for formats that read a file themselves. */
-#include "engine/job.h"
+#include "engine/cursor.h"
 
+#include "engine/job.h"
 #include "script/bindings.h"
 
 enum { PIECE_SIZE = 256 * 1024 };
@@ -13,9 +13,9 @@ typedef struct {
     bool mid_line;
 } Cursor;
 
-static Cursor *check_cursor(lua_State *lua) {
-    Cursor *cursor = luaL_checkudata(lua, 1, CURSOR);
-    luaL_argcheck(lua, cursor->worker, 1, "the file is closed");
+static Cursor *check_cursor(lua_State *lua, int index) {
+    Cursor *cursor = luaL_checkudata(lua, index, CURSOR);
+    luaL_argcheck(lua, cursor->worker, index, "the file is closed");
     return cursor;
 }
 
@@ -36,10 +36,14 @@ static size_t read_piece(Cursor *cursor, char *bytes, size_t length) {
     return got;
 }
 
+size_t cursor_read(lua_State *lua, int index, void *bytes, size_t length) {
+    return read_piece(check_cursor(lua, index), bytes, length);
+}
+
 /* cursor:read(count): that many bytes, or fewer at the end; with no count, all the rest. Memory follows the
  * bytes that are really there, whatever the count claims. */
 static int read_bytes(lua_State *lua) {
-    Cursor *cursor = check_cursor(lua);
+    Cursor *cursor = check_cursor(lua, 1);
     lua_Integer left = luaL_optinteger(lua, 2, LUA_MAXINTEGER);
     luaL_argcheck(lua, left >= 0, 2, "the count is negative");
     luaL_Buffer buffer;
