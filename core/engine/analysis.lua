@@ -11,7 +11,8 @@ local selection = require "engine.selection"
 local settings = require "script.settings"
 
 ---@class Request
----@field inputs string[]
+---@field inputs (string|Pushed)[]
+---@field growing? boolean they may get longer
 ---@field report? Rule by default, the detected format's
 ---@field output? Rule where it is known beforehand, so that only the rows to be shown are made
 ---@field outlet? userdata lets records be written as they are read
@@ -110,10 +111,13 @@ function Analysis.open(request)
     errors.raise(errors.INPUT, "%s", table.concat(listing.warnings, "\n"))
   end
   local self = setmetatable({ listing = listing }, Analysis)
-  self.job = native.job { chunk_size = values.chunk_size and math.max(values.chunk_size, 1) }
+  self.job = native.job { chunk_size = values.chunk_size and math.max(values.chunk_size, 1), growing = request.growing }
   local unfinished <close> = setmetatable({ job = self.job }, Analysis)
   for i, path in ipairs(listing.paths) do
-    self.job:add(path, listing.named[i])
+    self.job:add(path, listing.named[i], listing.texts[i])
+    if listing.texts[i] then
+      self.job:push(i, listing.texts[i])
+    end
   end
   local chosen = selection.choose(self.job, #listing.paths, request.report)
   local limit = values.limit or request.output and request.output.limit
@@ -212,6 +216,19 @@ function Analysis:document(outlet)
     table.insert(document.warnings, "a rule was not loaded: " .. problem)
   end
   return document
+end
+
+---The document that growing inputs would give if they ended now, less any line that has no end yet.
+---@param outlet? userdata
+---@return Document
+function Analysis:preview(outlet)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      self.job:preview(false)
+    end,
+  })
+  self.job:preview(true)
+  return self:document(outlet)
 end
 
 ---The status that a document calls for, and why.

@@ -246,6 +246,17 @@ bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk) {
     return !chunk->fetched.failed;
 }
 
+void feed_unfinished(const Feed *feed, Chunk *chunk) {
+    const char *text = feed->carry.length ? feed->carry.bytes : "";
+    *chunk = (Chunk){.fetched = chunk->fetched,
+                     .joined = chunk->joined,
+                     .text = text,
+                     .length = (size_t)(line_start(text, text + feed->carry.length) - text),
+                     .offset = feed->carry_offset,
+                     .first_line = feed->line,
+                     .lines = feed->carry_newlines};
+}
+
 const char *feed_problem(const Feed *feed, char *text, size_t size) {
     if (feed->read_error > 0)
         return strerror_r(feed->read_error, text, size);

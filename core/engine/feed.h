@@ -73,6 +73,9 @@ bool feed_is_long(const Feed *feed);
  * A failed allocation shows in chunk->fetched.failed. */
 bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk);
 
+/* The whole lines that are waiting for the rest of their block. They stay waiting. */
+void feed_unfinished(const Feed *feed, Chunk *chunk);
+
 /* For a feed that is not read in chunks. Gives fewer bytes than asked only at the end. */
 size_t feed_read(Feed *feed, void *bytes, size_t length);
 

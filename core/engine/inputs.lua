@@ -3,9 +3,14 @@ local native = require "native"
 
 local inputs = {}
 
+---@class Pushed an input whose bytes the caller gives
+---@field path string its name
+---@field text string its bytes, or the first of them
+
 ---@class Listing
 ---@field paths string[]
 ---@field named boolean[] whether the user gave each path, or it was found in a folder
+---@field texts table<integer, string> of the inputs that are pushed
 ---@field warnings string[]
 ---@field complete boolean
 ---@field skipped integer
@@ -35,11 +40,11 @@ local function add_folder(listing, folder, add)
 end
 
 ---Folders are walked. A file is read once, however often it is reached, and those in `written` never.
----@param given string[]
+---@param given (string|Pushed)[]
 ---@param written string[] the files that this run writes
 ---@return Listing
 function inputs.list(given, written)
-  local listing, seen = { paths = {}, named = {}, warnings = {}, complete = true, skipped = 0 }, {}
+  local listing, seen = { paths = {}, named = {}, texts = {}, warnings = {}, complete = true, skipped = 0 }, {}
   for _, path in ipairs(written) do
     seen[(native.stat(path) or {}).identity or ""] = "written"
   end
@@ -59,8 +64,11 @@ function inputs.list(given, written)
     end
   end
   for _, path in ipairs(given) do
-    local status, problem = native.stat(path)
-    if not status then
+    local status, problem = native.stat(type(path) == "string" and path or "")
+    if type(path) == "table" then
+      table.insert(listing.paths, path.path)
+      listing.named[#listing.paths], listing.texts[#listing.paths] = true, path.text
+    elseif not status then
       listing.complete = false
       warn(listing, path, problem)
     elseif status.kind == "folder" then

@@ -17,7 +17,8 @@ Job *check_job(lua_State *lua, int index) {
 Feed *job_open(Job *job, Input *input) {
     if (input->feed)
         return input->feed;
-    Stream *stream = stream_open(input->path, &job->sift->stop);
+    Stream *stream = input->pushed ? input->pushed : stream_open(input->path, &job->sift->stop);
+    input->pushed = NULL;
     if (stream && !(input->feed = feed_open(stream, job->chunk_size, job->growing, &job->sift->stop)))
         errno = ENOMEM;
     return input->feed;
@@ -53,7 +54,7 @@ static int new_job(lua_State *lua) {
     return 1;
 }
 
-/* job:add(path, named) */
+/* job:add(path, named, pushed) */
 static int add(lua_State *lua) {
     Job *job = check_job(lua, 1);
     size_t length;
@@ -68,14 +69,38 @@ static int add(lua_State *lua) {
     input->index = (uint32_t)job->input_count;
     input->named = lua_toboolean(lua, 3);
     job->inputs[job->input_count++] = input;
+    if (lua_toboolean(lua, 4))
+        input->pushed = script_need(lua, stream_pushed());
     return 0;
+}
+
+size_t job_push(lua_State *lua, Job *job, size_t index, const void *bytes, size_t length) {
+    const Input *input = job->inputs[index];
+    Stream *stream = input->feed ? input->feed->stream : input->pushed;
+    if (stream && !stream_push(stream, bytes, length))
+        script_no_memory(lua);
+    return stream ? stream_backlog(stream) : 0;
+}
+
+static size_t check_input(lua_State *lua, const Job *job) {
+    size_t index = (size_t)luaL_checkinteger(lua, 2) - 1;
+    luaL_argcheck(lua, index < job->input_count, 2, "no such input");
+    return index;
+}
+
+/* job:push(i, bytes) */
+static int push(lua_State *lua) {
+    Job *job = check_job(lua, 1);
+    size_t length;
+    const char *bytes = luaL_checklstring(lua, 3, &length);
+    lua_pushinteger(lua, (lua_Integer)job_push(lua, job, check_input(lua, job), bytes, length));
+    return 1;
 }
 
 /* job:peek(i): the input's description and its head, or nothing if it cannot be opened. */
 static int peek(lua_State *lua) {
     Job *job = check_job(lua, 1);
-    size_t index = (size_t)luaL_checkinteger(lua, 2) - 1;
-    luaL_argcheck(lua, index < job->input_count, 2, "no such input");
+    size_t index = check_input(lua, job);
     const Feed *feed = job_open(job, job->inputs[index]);
     if (!feed && errno == ENOMEM)
         script_no_memory(lua);
@@ -189,10 +214,13 @@ static int close_job(lua_State *lua) {
     Job *job = luaL_checkudata(lua, 1, JOB);
     if (!job->sift)
         return 0;
+    job_end_preview(job);
     for (size_t i = 0; i < job->worker_count; i++)
         worker_free(&job->workers[i]);
     for (size_t i = 0; i < job->input_count; i++) {
         feed_close(job->inputs[i]->feed);
+        if (job->inputs[i]->pushed)
+            stream_close(job->inputs[i]->pushed);
         free(job->inputs[i]->plan_key);
         free(job->inputs[i]);
     }
@@ -207,9 +235,17 @@ static int close_job(lua_State *lua) {
 }
 
 void bind_job(lua_State *lua) {
-    static const luaL_Reg methods[] = {{"add", add},          {"peek", peek},       {"configure", configure},
-                                       {"read", read_inputs}, {"tally", tally},     {"summaries", summaries},
-                                       {"rows", job_rows},    {"close", close_job}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"add", add},
+                                       {"push", push},
+                                       {"preview", job_preview},
+                                       {"peek", peek},
+                                       {"configure", configure},
+                                       {"read", read_inputs},
+                                       {"tally", tally},
+                                       {"summaries", summaries},
+                                       {"rows", job_rows},
+                                       {"close", close_job},
+                                       {NULL, NULL}};
     define_class(lua, JOB, methods);
     lua_pushcfunction(lua, new_job);
     lua_setfield(lua, -2, "job");

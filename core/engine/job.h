@@ -14,6 +14,7 @@ typedef struct Input {
     uint32_t index;
     bool named;     /* by the user, not found in a folder */
     Feed *feed;     /* while it is open */
+    Stream *pushed; /* if its bytes come from the host; the feed takes it over */
     char *plan_key; /* once its format is settled: what reader.lua needs to make the same plan */
     Years years;
     /* Under the job's lock. */
@@ -38,6 +39,12 @@ typedef struct {
     bool started;
 } Worker;
 
+typedef struct {
+    Table **tables;
+    Tally tally;
+    Notes notes;
+} Results;
+
 struct Job {
     moonsift *sift;
     Input **inputs;
@@ -52,6 +59,8 @@ struct Job {
     Worker *workers;
     size_t worker_count;
     bool hired;
+    bool previewing;
+    Results set_aside; /* the first worker's own, during a preview */
 
     /* Records written straight out, in the order of the inputs. */
     const Outlet *outlet;
@@ -72,11 +81,15 @@ Job *check_job(lua_State *lua, int index);
 
 /* job.c. Opens the input's feed if need be; NULL with errno. */
 Feed *job_open(Job *job, Input *input);
+/* Adds bytes to an input that was added as pushed, and returns how many are waiting to be read. */
+size_t job_push(lua_State *lua, Job *job, size_t index, const void *bytes, size_t length);
 /* Pushes what Lua may know of an open input. */
 void push_file(lua_State *lua, const Input *input);
 
 /* schedule.c */
 void job_read(Job *job, lua_State *lua);
+/* Calls the function for the first worker, unless one has failed, and raises any failure. */
+void job_run_alone(Job *job, lua_State *lua, lua_CFunction function);
 /* Says how the worker's input will be read, which lets others in or sends them on. */
 void worker_settle(Worker *worker, bool shared);
 /* Writes the worker's records once all earlier inputs' are out. */
@@ -95,6 +108,10 @@ void worker_check(Worker *worker);
 /* scanning.c */
 void scan_chunk(Worker *worker);
 void deliver(Worker *worker, Program *program, const Route *route);
+
+/* preview.c */
+int job_preview(lua_State *lua);
+void job_end_preview(Job *job);
 
 /* rows.c */
 int job_rows(lua_State *lua);

@@ -24,13 +24,14 @@ local settings = require "script.settings"
 ---@field private lead? Rule
 ---@field private plans table<string, Plan> by key
 ---@field private states table<Rule|integer, table> by format for a run, and by input for a file that is growing
+---@field private real_states? table during a preview
 ---@field private run_keys string[] a plan for each format with state per run
 ---@field private files table<string, integer> how many each format read
 ---@field private empty integer
 local Reader = {}
 Reader.__index = Reader
 
-local GLANCE, SAMPLE = 4096, 16384
+local GLANCE, SAMPLE, HEAD = 4096, 16384, 65000
 
 ---The format with this name, which for --pattern and --regex is made from the options.
 ---@param name string
@@ -231,6 +232,9 @@ end
 ---@param growing boolean there will be another round
 ---@return "read"|"deferred"|"skipped"
 function Reader:read(file, key, alone, growing)
+  if growing and not key and not native.head():find("\n") and #native.head() < HEAD then
+    return "read" -- too little has come to tell the format by
+  end
   local format, why, skip = key and self:plan(key).layout.format, nil, 0
   if not format then
     format, why = self:choose(file)
@@ -241,6 +245,8 @@ function Reader:read(file, key, alone, growing)
       native.note(file.named and "damage" or "skipped", file.named and "not read: it is " .. why or why)
     end
     return "skipped"
+  elseif growing and format.read then
+    return "read" -- it can only be read whole
   elseif not alone and (format.state == "run" or format.state and growing) then
     return "deferred"
   elseif #self.run_keys == 0 and not growing then
@@ -292,6 +298,29 @@ function Reader:finish()
       format.finish(self.states[format])
     end
   end
+end
+
+---@param value any
+---@param copies table<table, table>
+---@return any
+local function deep_copy(value, copies)
+  if type(value) == "table" and not copies[value] then
+    copies[value] = {}
+    for key, member in next, value do
+      copies[value][copies[key] or key] = deep_copy(member, copies)
+    end
+    debug.setmetatable(copies[value], debug.getmetatable(value))
+  end
+  return type(value) == "table" and copies[value] or value
+end
+
+---Lets the states be finished for a look, by setting the real ones aside.
+function Reader:begin_preview()
+  self.real_states, self.states = self.states, deep_copy(self.states, {})
+end
+
+function Reader:end_preview()
+  self.states, self.real_states = self.real_states or self.states, nil
 end
 
 ---The fields of each kind that was planned for; for an open kind, those of the first records.

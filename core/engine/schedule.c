@@ -278,6 +278,16 @@ static bool absorb(Worker *into, Worker *from) {
     return ok;
 }
 
+void job_run_alone(Job *job, lua_State *lua, lua_CFunction function) {
+    if (!job->failed)
+        run_protected(job->workers, function);
+    if (job->failed) {
+        const Failure *failure = &job->failed->failure;
+        job->sift->stop = failure->code == MOONSIFT_INTERRUPTED;
+        script_raise(lua, failure->code, "%s", failure->message ? failure->message : "out of memory");
+    }
+}
+
 void job_read(Job *job, lua_State *lua) {
     Worker *first = job->workers;
     job->next_input = job->output_input = 0;
@@ -293,11 +303,5 @@ void job_read(Job *job, lua_State *lua) {
     for (Worker *worker = first + 1; worker < first + job->worker_count && !job->failed; worker++)
         if (worker->reader && !absorb(first, worker))
             script_no_memory(lua);
-    if (!job->failed)
-        run_protected(first, work_alone);
-    if (job->failed) {
-        const Failure *failure = &job->failed->failure;
-        job->sift->stop = failure->code == MOONSIFT_INTERRUPTED;
-        script_raise(lua, failure->code, "%s", failure->message ? failure->message : "out of memory");
-    }
+    job_run_alone(job, lua, work_alone);
 }

@@ -125,6 +125,16 @@ static void reset_clock(Worker *worker) {
     clock->reference = info->regular && !worker->job->growing ? info->modified : time(NULL);
 }
 
+static void scan_unfinished(Worker *worker) {
+    Reading *reading = &worker->reading;
+    const Years *years = &worker->input->years;
+    feed_unfinished(worker->input->feed, &reading->chunk);
+    reading->day_marks.length = 0;
+    if (years->active)
+        buffer_add(&reading->day_marks, &(DayMark){.instant = years->latest}, sizeof(DayMark));
+    scan_chunk(worker);
+}
+
 /* scan(stateful): reads chunks until there are none. */
 static int scan(lua_State *lua) {
     Worker *worker = current_worker(lua, "scan");
@@ -132,7 +142,7 @@ static int scan(lua_State *lua) {
     Feed *feed = worker->input->feed;
     bool stateful = lua_toboolean(lua, 1);
     reset_clock(worker);
-    while (feed_next(feed, &worker->plan->framing, &reading->chunk)) {
+    while (!worker->job->previewing && feed_next(feed, &worker->plan->framing, &reading->chunk)) {
         years_mark(&worker->input->years, feed, &reading->chunk, reading->script->zone, &reading->day_marks);
         if (reading->day_marks.failed)
             script_no_memory(lua);
@@ -146,6 +156,8 @@ static int scan(lua_State *lua) {
             feed_pass(feed, TURN_OUTPUT);
         }
     }
+    if (worker->job->previewing)
+        scan_unfinished(worker);
     if (reading->chunk.fetched.failed)
         script_no_memory(lua);
     guard_tick(reading->script);

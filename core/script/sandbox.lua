@@ -14,6 +14,7 @@ local sandbox = {}
 sandbox.routes = {}
 
 -- Strings share one metatable, so no rule may see or change it.
+-- luacheck: globals string table
 string.dump = nil
 getmetatable("").__metatable = "string"
 
