@@ -1,0 +1,254 @@
+-- How a set of batch jobs ended and what to do next, for any format that yields `job` records.
+local human = require "human"
+local runlist = require "runlist"
+
+local MOST_FAILURES = 10000
+local STATUS = 'coalesce(status, state, "unknown") as status'
+
+-- An accounting record's memory is whichever figure its format holds against the request.
+local MEMORY = "coalesce(vmem_last, round(mem_eff * mem_req), mem_used)"
+local RESOURCES = {
+  { name = "cpu_s", label = "CPU", unit = "seconds", used = "cpu_s", requested = "cpu_limit_s" },
+  { name = "wall_s", label = "wall", unit = "seconds", used = "wall_s", requested = "time_limit_s" },
+  { name = "mem_bytes", label = "memory", unit = "bytes", used = MEMORY, requested = "mem_req" },
+  { name = "scratch_bytes", label = "scratch", unit = "bytes", used = "scratch_used", requested = "scratch_req" },
+}
+local FIGURES = { "min", "mean", "max", "requested_max" }
+
+-- By status, or failing that by state.
+local ADVICE = {
+  app_timeout = "the program stopped at its own time limit; raise that, or give each job less to do.",
+  copy_error = "the results were not copied to storage; resubmit once it is working.",
+  cpu_limit = "request more CPU time. If the CPU used is well under the request, request more memory.",
+  ended = "the log does not say how the job ended; ask sacct, or run this report on its output.",
+  file_size_limit = "request more scratch space, or write smaller files.",
+  incomplete = "the log stops short. Check that the job is no longer running before you resubmit it.",
+  killed = "stopped at a limit or deleted, so any results are partial; compare use with request.",
+  node_fail = "the node failed; resubmit as it is.",
+  oom = "request more memory.",
+  open_error = "an input could not be opened; check that it exists and that its server is up.",
+  segfault = "the program crashed, and will probably do so again until it is fixed.",
+  timeout = "request more time.",
+}
+
+---@return string
+local function outcome_columns()
+  local columns = { "count as jobs, sum(ok) as succeeded, sum(not ok) as failed" }
+  for _, resource in ipairs(RESOURCES) do
+    for _, figure in ipairs(FIGURES) do
+      local aggregate = figure == "requested_max" and "max(" .. resource.requested or figure .. "(" .. resource.used
+      columns[#columns + 1] = ("%s) as %s_%s"):format(aggregate, resource.name, figure)
+    end
+  end
+  return table.concat(columns, ", ")
+end
+
+---The runs of the rows that `wanted` accepts.
+---@param covered table[]
+---@param wanted fun(row: table): boolean?
+---@return Runs
+local function runs_where(covered, wanted)
+  local ranges = {}
+  for _, row in ipairs(covered) do
+    ranges[#ranges + 1] = wanted(row) and { row.first, row.last } or nil
+  end
+  return runlist.new(ranges)
+end
+
+---Sorts the runs into those that some job finished, those that one may have finished, and the rest.
+---@param covered table[]
+---@return { done: Runs, unconfirmed: Runs, resubmit: Runs }
+local function sort_runs(covered)
+  local done = runs_where(covered, function(row)
+    return row.ok
+  end)
+  local ended = runs_where(covered, function(row)
+    return row.status == "ended" or row.state == "running" or row.state == "pending"
+  end)
+  local unfinished = runlist.without(runs_where(covered, next), done)
+  return { done = done, unconfirmed = runlist.without(ended, done), resubmit = runlist.without(unfinished, ended) }
+end
+
+---Gives each outcome its share and its runs, and adds them up.
+---@param outcomes table[]
+---@param covered table[]
+---@return { jobs: integer, succeeded: integer, failed: integer }
+local function complete(outcomes, covered)
+  local totals = { jobs = 0, succeeded = 0, failed = 0 }
+  for _, outcome in ipairs(outcomes) do
+    for name, total in pairs(totals) do
+      totals[name] = total + (outcome[name] or 0)
+    end
+  end
+  for _, outcome in ipairs(outcomes) do
+    outcome.share = outcome.jobs / totals.jobs
+    outcome.runs = covered[1]
+      and runlist.text(runs_where(covered, function(row)
+        return row.status == outcome.status and row.state == outcome.state
+      end))
+  end
+  return totals
+end
+
+---The outcomes again, as one map for programs.
+---@param outcomes table[]
+---@return table<string, table>
+local function by_status(outcomes)
+  local groups = {}
+  for _, outcome in ipairs(outcomes) do
+    local group = { jobs = outcome.jobs, runs = outcome.runs or "" }
+    for _, resource in ipairs(RESOURCES) do
+      group[resource.name] = {}
+      for _, figure in ipairs(FIGURES) do
+        group[resource.name][figure] = outcome[resource.name .. "_" .. figure] or null
+      end
+    end
+    groups[groups[outcome.status] and ("%s (%s)"):format(outcome.status, outcome.state) or outcome.status] = group
+  end
+  return groups
+end
+
+---@param rows table[]
+---@param name string
+---@return boolean
+local function has_values(rows, name)
+  for _, row in ipairs(rows) do
+    if row[name] ~= nil then
+      return true
+    end
+  end
+  return false
+end
+
+---People are spared the columns that this scheduler leaves empty.
+---@param rows table[]
+---@param columns table[]
+---@return table[]
+local function hide_empty(rows, columns)
+  for _, column in ipairs(columns) do
+    column.detail = column.detail or not has_values(rows, column.name)
+  end
+  return columns
+end
+
+---@param outcomes table[]
+---@return table
+local function outcome_table(outcomes)
+  local finer = false
+  for _, outcome in ipairs(outcomes) do
+    finer = finer or outcome.status ~= outcome.state
+  end
+  local columns = hide_empty(outcomes, {
+    { name = "status" },
+    { name = "state", detail = not finer },
+    { name = "jobs" },
+    { name = "share", unit = "ratio" },
+    { name = "runs" },
+  })
+  return rows { "jobs", outcomes, columns = columns, whole = true }
+end
+
+---@param outcomes table[]
+---@return table
+local function use_table(outcomes)
+  local columns, any = { { name = "status" }, { name = "state", detail = true } }, false
+  for _, resource in ipairs(RESOURCES) do
+    any = any or has_values(outcomes, resource.name .. "_max")
+    for _, figure in ipairs(FIGURES) do
+      columns[#columns + 1] = {
+        name = resource.name .. "_" .. figure,
+        label = resource.label .. " " .. (figure == "requested_max" and "asked" or figure),
+        unit = resource.unit,
+        detail = figure == "min" or figure == "mean",
+      }
+    end
+  end
+  hide_empty(outcomes, columns)
+  return rows { "use", outcomes, title = "Use against request", columns = columns, whole = true, detail = not any }
+end
+
+---@param failures table[]
+---@param done Runs
+---@return table
+local function failure_table(failures, done)
+  for _, job in ipairs(failures) do
+    job.redone = job.first and runlist.covers(done, job.first, job.last) or nil
+  end
+  local columns = hide_empty(failures, {
+    { name = "id" },
+    { name = "name" },
+    { name = "user", detail = true },
+    { name = "status" },
+    { name = "exit_code", label = "exit" },
+    { name = "signal" },
+    { name = "redone" },
+    { name = "file" },
+    { name = "line" },
+    { name = "cause" },
+  })
+  return rows { "failures", failures, title = "Jobs that did not succeed", columns = columns }
+end
+
+---@param outcomes table[]
+---@return table?
+local function advice(outcomes)
+  local lines, given = {}, {}
+  for _, outcome in ipairs(outcomes) do
+    local text = not given[outcome.status] and (ADVICE[outcome.status] or ADVICE[outcome.state])
+    lines[#lines + 1] = text and outcome.status .. ": " .. text or nil
+    given[outcome.status] = text
+  end
+  return lines[1] and note(table.concat(lines, "\n"))
+end
+
+return report {
+  about = "How jobs ended, why they failed, which runs to resubmit, and use against request",
+  over = "job",
+
+  tables = function(context)
+    local runs = "least(run_first, run_last) as first, greatest(run_first, run_last) as last"
+    return {
+      outcomes = {
+        from = "job",
+        by = STATUS .. ", state",
+        show = outcome_columns(),
+        optional = "cpu_limit_s, vmem_last, scratch_used, scratch_req",
+      },
+      covered = { from = "job", where = "run_first ~= nil", by = runs .. ", state, ok, " .. STATUS, sort = false },
+      failures = {
+        from = "job",
+        where = 'ok == false or state == "unknown" and coalesce(status, "") ~= "ended"',
+        keep = ("id, name, user, %s, exit_code, signal, _file as file, %s, status_text as cause, %s"):format(
+          STATUS,
+          "coalesce(status_line, _line) as line",
+          runs
+        ),
+        optional = "status_text",
+        limit = context.limit or options.limit or MOST_FAILURES,
+      },
+    }
+  end,
+
+  build = function(tables, context)
+    local outcomes, failures, numbered = tables.outcomes, tables.failures, tables.covered[1]
+    local totals, runs = complete(outcomes, tables.covered), sort_runs(tables.covered)
+    local undecided, skipped = totals.jobs - totals.succeeded - totals.failed, context.input.skipped
+    local cut = "Only the first %s failures are listed; --limit 0 lists all."
+    return {
+      fact { "jobs", totals.jobs },
+      fact { "succeeded", totals.succeeded },
+      fact { "failed", totals.failed },
+      fact { "undecided", undecided, detail = undecided == 0 },
+      fact { "skipped_files", skipped or 0, label = "files skipped", detail = not skipped },
+      fact { "resubmit", numbered and runlist.text(runs.resubmit), detail = not runs.resubmit[1] },
+      fact { "unconfirmed", numbered and runlist.text(runs.unconfirmed), detail = not runs.unconfirmed[1] },
+      fact { "by_status", by_status(outcomes), detail = true },
+      outcome_table(outcomes),
+      use_table(outcomes),
+      failure_table(failures, runs.done),
+      not context.limit and failures.omitted > 0 and note(cut:format(human.number(#failures))),
+      advice(outcomes),
+      numbered and not runs.resubmit[1] and note "No run needs to be resubmitted.",
+    }
+  end,
+}
