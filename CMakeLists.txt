@@ -32,6 +32,10 @@ find_package(PkgConfig REQUIRED)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 libisal libzstd liblzma)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
+pkg_check_modules(SQLITE REQUIRED sqlite3)
+
+# Each shared library adds to every start of the command, so the archive is linked where there is one.
+find_library(SQLITE_ARCHIVE NAMES libsqlite3.a sqlite3 HINTS ${SQLITE_LIBRARY_DIRS} ${SQLITE_LIBDIR})
 
 # The core's Lua and the shipped rules are built into the library.
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} core/*.lua rules/*)
@@ -48,8 +52,9 @@ file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "core/cli/|core/script/embed\\.c")
 add_library(moonsift_static STATIC ${core_sources} ${PROJECT_BINARY_DIR}/embedded.c)
 set_target_properties(moonsift_static PROPERTIES OUTPUT_NAME moonsift)
-target_include_directories(moonsift_static PUBLIC include PRIVATE core ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(moonsift_static PRIVATE PkgConfig::LUA PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
+target_include_directories(moonsift_static PUBLIC include PRIVATE core ${XXHASH_INCLUDE_DIRS} ${SQLITE_INCLUDE_DIRS})
+target_link_libraries(moonsift_static PRIVATE PkgConfig::LUA PkgConfig::LIBRARIES BZip2::BZip2 ${SQLITE_ARCHIVE}
+                                              Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS core/cli/*.c)
 add_executable(moonsift_cli ${cli_sources})
