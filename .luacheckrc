@@ -14,3 +14,4 @@ stds.rule = {
 files["rules"].std = "+rule"
 files["docs"].std = "+rule"
 files["tests"].std = "+rule"
+exclude_files = { "**/*.d.lua" }
