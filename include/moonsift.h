@@ -52,6 +52,10 @@ MOONSIFT_API const char *moonsift_error(const moonsift *sift);
  */
 MOONSIFT_API void moonsift_interrupt(moonsift *sift);
 
+/* Makes a call that is following its inputs stop waiting for more, and give its final report. The first
+ * interrupt of such a call does the same. Safe from any thread and in a signal handler. */
+MOONSIFT_API void moonsift_finish(moonsift *sift);
+
 /* Sets an option for later runs, named as on the command line without dashes: ("by", "user"). A flag takes
  * "true". NULL restores the default. */
 MOONSIFT_API int moonsift_set(moonsift *sift, const char *option, const char *value);

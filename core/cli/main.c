@@ -90,7 +90,7 @@ int main(int argc, char **argv) {
     describe_terminal(&console);
     catch_signals();
     int code = moonsift_command(instance, argc, (const char *const *)argv, &console);
-    if (caught_signal && code > MOONSIFT_INCOMPLETE)
+    if (caught_signal && (code == MOONSIFT_INTERRUPTED || write_error == EINTR))
         raise(caught_signal);
     explain_failure(code, write_error);
     /* The instance is left to the exit, which frees a large run's memory sooner than closing it would. */

@@ -1,11 +1,13 @@
 /* The public API. Each call is handed, protected and in the C locale, to a function of api.lua. */
 #include "engine/instance.h"
 
+#include "engine/host.h"
 #include "engine/job.h"
 
 #include <stdlib.h>
 
 static int open_engine(lua_State *lua) {
+    bind_host(lua);
     bind_outlet(lua);
     bind_plan(lua);
     bind_job(lua);
@@ -52,7 +54,12 @@ const char *moonsift_error(const moonsift *sift) {
 }
 
 void moonsift_interrupt(moonsift *sift) {
-    sift->stop = true;
+    if (!sift->following || atomic_exchange(&sift->finishing, true))
+        sift->stop = true;
+}
+
+void moonsift_finish(moonsift *sift) {
+    sift->finishing = true;
 }
 
 /* A function of api.lua gets the strings, then an outlet or a console. It may return a code and a message. */
@@ -100,7 +107,7 @@ static int make_call(lua_State *lua) {
 
 static int enter(moonsift *sift, const Call *call) {
     locale_t host_locale = uselocale(sift->c_locale);
-    sift->stop = false;
+    sift->stop = sift->finishing = sift->following = false;
     failure_clear(&sift->failure);
     watchdog_start(&sift->watchdog, true);
     watchdog_add(&sift->watchdog, sift->script);

@@ -10,6 +10,7 @@ struct moonsift {
     Watchdog watchdog;
     locale_t c_locale;
     atomic_bool stop; /* set by an interrupt, and by a worker that fails so that the others end too */
+    atomic_bool following, finishing;
 };
 
 /* A script with the engine's bindings, for the instance or one of its workers. NULL without memory. */
