@@ -1,5 +1,6 @@
 std = "lua54"
 max_line_length = 120
+ignore = { "214" } -- fields such as _text are parameters that are used
 
 -- What sandbox.lua gives to rules.
 stds.rule = {

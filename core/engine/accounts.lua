@@ -84,7 +84,7 @@ local function earlier(a, b)
   return first.line < second.line or first.line == second.line and a.message < b.message
 end
 
----@param job userdata
+---@param job Job
 ---@return Summary
 local function merged_summary(job)
   local merged = { files = {}, empty = 0, units = {}, found = {}, left_out = {} }
@@ -101,7 +101,7 @@ local function merged_summary(job)
 end
 
 ---Gathers what the workers counted and noted. A field that no input had is an error.
----@param job userdata
+---@param job Job
 ---@param kinds table<string, boolean>
 ---@param listing Listing
 ---@return Accounts

@@ -15,10 +15,10 @@ local settings = require "script.settings"
 ---@field growing? boolean they may get longer
 ---@field report? Rule by default, the detected format's
 ---@field output? Rule where it is known beforehand, so that only the rows to be shown are made
----@field outlet? userdata lets records be written as they are read
+---@field outlet? Outlet lets records be written as they are read
 
 ---@class Analysis
----@field job userdata
+---@field job Job
 ---@field report Rule
 ---@field format? Rule
 ---@field context table what the report's functions are told
@@ -193,7 +193,7 @@ function Analysis:add_items(built, document)
 end
 
 ---Builds the document. A report that writes its own bytes does so to the outlet, and leaves the items empty.
----@param outlet? userdata
+---@param outlet? Outlet
 ---@return Document
 function Analysis:document(outlet)
   local tables, settled = self:results()
@@ -219,7 +219,7 @@ function Analysis:document(outlet)
 end
 
 ---The document that growing inputs would give if they ended now, less any line that has no end yet.
----@param outlet? userdata
+---@param outlet? Outlet
 ---@return Document
 function Analysis:preview(outlet)
   local _ <close> = setmetatable({}, {

@@ -46,7 +46,7 @@ function api.run(strings)
 end
 
 ---@param strings string[]
----@param outlet userdata
+---@param outlet Outlet
 function api.render(strings, outlet)
   if not kept then
     errors.raise(errors.USAGE, "there is no report to render; call moonsift_run first")

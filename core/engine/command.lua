@@ -11,8 +11,8 @@ local settings = require "script.settings"
 local command = {}
 
 ---@class Console
----@field out userdata
----@field err userdata
+---@field out Outlet
+---@field err Outlet
 ---@field columns integer
 ---@field colour boolean
 ---@field unicode boolean

@@ -24,6 +24,14 @@ local function with_unit(term, unit)
   return { id = term.id, class = term.class, unit = unit }
 end
 
+---The call as another builtin should see it, for its messages.
+---@param call Expression
+---@param ... Expression
+---@return Expression
+local function with_arguments(call, ...)
+  return { is = "call", text = call.text, arguments = { ... } }
+end
+
 ---Lets text stand for a quantity beside one: `took > "90s"`, `time >= "2026-03-01"`.
 ---@param context Context
 ---@param terms Term[]
@@ -167,7 +175,7 @@ BUILTINS.negate = {
     if terms[1].class == "number" and terms[1].constant then
       return graph:constant(-terms[1].constant[1])
     end
-    return BUILTINS["-"][3](context, { graph:constant(0), terms[1] }, { arguments = { call, call.arguments[1] } })
+    return BUILTINS["-"][3](context, { graph:constant(0), terms[1] }, with_arguments(call, call, call.arguments[1]))
   end,
 }
 
@@ -176,7 +184,7 @@ BUILTINS.abs = {
   1,
   function(context, terms, call)
     local both = { terms[1], BUILTINS.negate[3](context, terms, call) }
-    return BUILTINS.greatest[3](context, both, { arguments = { call.arguments[1], call } })
+    return BUILTINS.greatest[3](context, both, with_arguments(call, call.arguments[1], call))
   end,
 }
 

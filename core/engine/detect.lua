@@ -172,12 +172,14 @@ end
 ---@field format? Rule
 ---@field file? File
 ---@field head? string
----@field unknown? File a file with text in it that nothing recognises
+---@field unknown? File a file with text in it that no acceptable format recognises
+---@field unknown_head? string
+---@field unknown_format? Rule one that does, but was not acceptable
 
 local SAMPLE_FILES = 12
 
 ---Looks at inputs from all over the list, and picks the format that most of them are in.
----@param job userdata
+---@param job Job
 ---@param count integer of the inputs
 ---@param accepts fun(format: Rule): boolean
 ---@param presumed? Rule the format, if there is no choice

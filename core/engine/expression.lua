@@ -10,7 +10,7 @@ local expression = {}
 ---@field value? any
 ---@field arguments? Expression[]
 
----@class Labelled an item of a list such as `sum(a) as total, count`
+---@class Labelled: Part an item of a list such as `sum(a) as total, count`
 ---@field name string
 ---@field expression Expression
 
@@ -205,7 +205,8 @@ function expression.parse_list(text, place, known)
       parsed = parser:binary(0)
     end
     local label = parser:take("^as%f[^%w_]") and (parser:name() or parser:fail("expected a name after `as`"))
-    items[#items + 1] = { name = label or parsed.is == "name" and parsed.name or parsed.text, expression = parsed }
+    items[#items + 1] =
+      { name = label or parsed.is == "name" and parsed.name or parsed.text, expression = parsed, place = place }
   until not parser:take("^,")
   return not parser:peek() and items or parser:fail("expected a comma; a name with odd characters goes in `backticks`")
 end

@@ -61,7 +61,8 @@ function Graph:convert(term, field_type, name)
   local needless = not field_type.nulls
     and (term.type == field_type.name or term.class == "text" and field_type.name == "text")
   if needless or not field_type.native or term.constant and term.constant[1] == nil then
-    return { id = term.id, class = term.class, unit = field_type.unit or term.unit, type = term.type or field_type.name }
+    local unit = field_type.unit or term.unit
+    return { id = term.id, class = term.class, unit = unit, type = term.type or field_type.name }
   end
   local node = { type = field_type.native, nulls = field_type.nulls, constant = field_type.default }
   node.label = ("`%s` is not %s, so it is null"):format(name, field_type.expected)

@@ -6,12 +6,13 @@ local native = require "native"
 local settings = require "script.settings"
 
 ---@class Plan
----@field native userdata
+---@field native NativePlan
 ---@field layout Layout
 ---@field routes table<string, integer> of the kinds that may be emitted
 ---@field units table<string, string> by "table key index" or "table argument index"
 ---@field asked table<string, { graph: Graph, term: Term }[]> each field that the query names, where it was found
 ---@field left_out table<string, boolean> fields that the query's columns have no place for
+---@field sample string
 ---@field private tables Query[]
 ---@field private stream? table the `stream` of the output that records go to
 local Plan = {}
@@ -139,9 +140,7 @@ end
 ---@param scope Scope
 ---@return table
 function Plan:rule(scope)
-  local line, graph =
-    scope.line, --[[@as Line]]
-    scope.graph
+  local line, graph = assert(scope.line), scope.graph
   local action = line.action and scope:define(line.action, line.place, "act")
   if line.starts and line.ends and not line.action and not line.when then
     local unclosed = graph:add("not", { scope:find("_closed") }, "bool")
@@ -235,7 +234,7 @@ end
 ---@param sample string some of the input, which only guides speed
 ---@return Plan
 function Plan.new(layout, request, sample)
-  local plan = { layout = layout, tables = request.tables, stream = request.stream }
+  local plan = { layout = layout, tables = request.tables, stream = request.stream, sample = sample }
   plan.routes, plan.units, plan.asked, plan.left_out = {}, {}, {}, {}
   setmetatable(plan, Plan)
   local frames, emitted = Graph.new(), Graph.new()

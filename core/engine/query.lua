@@ -75,7 +75,7 @@ query.AGGREGATES = {
 ---@param part Expression
 ---@return table?
 local function aggregate_of(part)
-  local digits = part.is == "call" and part.name:match("^p(%d[%d.]*)$")
+  local digits = part.is == "call" and tostring(part.name):match("^p(%d[%d.]*)$")
   local percent = digits and tonumber((digits:gsub("^(99)(%d+)$", "%1.%2")))
   if percent and percent <= 100 then
     return { kind = "quantiles", numeric = true, variant = math.floor(percent * 10000 + 0.5) }
@@ -95,9 +95,7 @@ end
 ---@param place string|false
 ---@return integer
 local function accumulator_for(self, call, place)
-  local aggregate, arguments =
-    aggregate_of(call), --[[@as table]]
-    call.arguments or {}
+  local aggregate, arguments = assert(aggregate_of(call)), call.arguments or {}
   if #arguments > 1 or #arguments == 0 and aggregate.kind ~= "count" then
     errors.mistake(place, "`%s` takes one field or expression, as in %s(bytes)", call.name, call.name)
   end
@@ -138,9 +136,15 @@ local function column_names(self)
   return names
 end
 
+---@class RowContext
+---@field graph Graph
+---@field unit fun(role: string, i: integer): string?
+---@field functions table<string, function>
+---@field named table<string, Term> the columns so far
+
 ---Compiles an expression over a finished row: its keys, aggregates and the columns named before it.
 ---@param self Query
----@param reading { graph: Graph, unit: (fun(role: string, i: integer): string?), functions: table, named: table<string, Term> }
+---@param reading RowContext
 ---@param part Part
 ---@return Term
 local function compile_on_row(self, reading, part)
@@ -154,13 +158,13 @@ local function compile_on_row(self, reading, part)
       return reading.named[squeezed(parsed.text)]
     elseif aggregate and not self.keeps then
       local i, variant = accumulator_for(self, parsed, part.place), aggregate.variant or 0
-      term = graph:add("aggregate", {}, "any", { number = i - 1, constant = variant }, variant)
+      term = graph:add("aggregate", {}, "any", { number = i - 1, constant = variant }, tostring(variant))
       unit = not aggregate.unitless and reading.unit("argument", i) or nil
       unit = unit == "time" and aggregate.kind == "squares" and "seconds" or unit
     elseif parsed.is == "name" and part.name then
       errors.mistake(
         part.place,
-        "`%s` differs from record to record: group by it, or show an aggregate such as sum(%s), max(%s) or last(%s)",
+        "`%s` differs from record to record: group by it, or show sum(%s), max(%s), last(%s) or the like",
         parsed.name,
         parsed.text,
         parsed.text,
@@ -240,12 +244,7 @@ end
 ---@param known? table<string, any>
 ---@return Part[]
 local function parse_parts(text, report, known)
-  local place = place_of(text, report)
-  local parts = text and #text > 0 and expression.parse_list(text, place, known) or {}
-  for _, part in ipairs(parts) do
-    part.place = place
-  end
-  return parts
+  return text and #text > 0 and expression.parse_list(text, place_of(text, report), known) or {}
 end
 
 ---@param self Query
@@ -291,7 +290,7 @@ end
 ---@param name string
 ---@param spec table what the report wrote
 ---@param report Rule
----@param request { kinds: string[], kind?: Kind, functions: table<string, function> } the kinds that it takes, and the first as the leading format has it
+---@param request { kinds: string[], kind?: Kind, functions: table<string, function> } `kind` is the lead's first
 ---@return Query
 function query.new(name, spec, report, request)
   errors.check_keys(("the table `%s`"):format(name), spec, SPEC_KEYS, report.place)
@@ -351,7 +350,7 @@ end
 
 ---The finished rows, with `columns`, and `omitted` for how many a limit left out.
 ---@param self Query
----@param job userdata
+---@param job Job
 ---@param index integer
 ---@param functions table<string, function>
 ---@param units table<string, string>

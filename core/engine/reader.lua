@@ -163,7 +163,6 @@ function Reader:plan(key)
       Plan.check(layout, request.functions)
     end
     self.plans[key] = Plan.new(layout, request, native.head(SAMPLE))
-    self.plans[key].sample = native.head(SAMPLE)
     self:check_names(self.plans[key])
   end
   return self.plans[key]

@@ -13,9 +13,9 @@ local BATCH, NONE = 65536, {}
 ---@return Rule
 function render.chosen_output()
   local values = settings.values
-  local extension = not values.output and values.write and values.write:match("%.(%w+)$")
+  local extension = (not values.output and values.write or ""):lower():match("%.(%w+)$")
   for _, output in ipairs(extension and catalog.all("output") or {}) do
-    if (" " .. (output.extensions or output.name) .. " "):find(" " .. extension:lower() .. " ", 1, true) then
+    if (" " .. (output.extensions or output.name) .. " "):find(" " .. extension .. " ", 1, true) then
       return output
     end
   end
@@ -24,7 +24,7 @@ end
 
 ---Calls `produce` with an outlet to a file, which appears only if it returns.
 ---@param path string
----@param produce fun(outlet: userdata): any
+---@param produce fun(outlet: Outlet): any
 ---@param exclusive? boolean refuse to replace a file
 ---@return any
 function render.to_file(path, produce, exclusive)
@@ -39,7 +39,7 @@ function render.to_file(path, produce, exclusive)
 end
 
 ---A function that takes texts and passes them on in large pieces, and one that passes on the rest.
----@param outlet userdata
+---@param outlet Outlet
 ---@return fun(...: string) write
 ---@return fun() flush
 function render.writer(outlet)
@@ -156,7 +156,7 @@ end
 
 ---@param document Document
 ---@param output Rule
----@param outlet userdata
+---@param outlet Outlet
 ---@param terminal table columns, colour and unicode
 ---@param streamed? boolean the records are already out
 ---@return string[] notes that the output had no place for

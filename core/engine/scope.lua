@@ -10,7 +10,7 @@ local types = require "script.types"
 ---@class Scope
 ---@field graph Graph
 ---@field layout Layout
----@field kind? Kind
+---@field kind Kind
 ---@field line? Line absent for an emitted record
 ---@field functions table<string, function>
 ---@field match? Term whether the line's pattern matched
@@ -125,7 +125,7 @@ function Scope:typed_capture(name, open, final)
     return nil
   end
   local line = self.line
-  if final and (not field_type or line.types[name]) then
+  if final and (not field_type or line and line.types[name]) then
     field_type = self:declared_type(name)
   end
   if line and line.null and not (field_type and field_type.nulls) then
@@ -172,7 +172,7 @@ function Scope:derived(name)
     return nil
   end
   self.busy[name] = true
-  local term = self:define(definition, own and line.place or kind.place)
+  local term = self:define(definition, (own and line or kind).place)
   self.busy[name] = nil
   local field_type = self:declared_type(name)
   term = field_type and self.graph:convert(term, field_type, name) or term
@@ -287,17 +287,17 @@ end
 
 ---Compiles every field, and checks that each type is for one, so that a rule's mistakes show on its first run.
 function Scope:check()
-  local line = self.line
+  local line, place = self.line, (self.line or self.kind).place
   for _, defined in ipairs { line and line.fields or {}, line and line.types or {}, self.kind.has } do
     for _, name in ipairs(errors.names(defined)) do
-      self:require(name, line and line.place or self.kind.place)
+      self:require(name, place)
     end
   end
   for _, split in ipairs(line and line.splits or {}) do
-    self:require(split.field, line.place)
+    self:require(split.field, place)
   end
   for _, definition in pairs { when = line and line.when, action = line and line.action } do
-    self:define(definition, line.place)
+    self:define(definition, place)
   end
 end
 

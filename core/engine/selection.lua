@@ -55,7 +55,7 @@ local function candidate_formats(report)
   if #candidates == 0 then
     local name = errors.names(kinds)[1]
     errors.mistake(
-      report.place,
+      assert(report).place,
       "no format yields `%s` records%s",
       name,
       errors.suggest(name, known):match("^; did.*") or ""
@@ -79,7 +79,7 @@ local function last_resort(lead, report)
       "%s is in the format `%s`, which has no records for `%s`",
       path,
       lead.unknown_format.name,
-      report.name
+      assert(report).name
     )
   end
   local plain = not report
@@ -102,7 +102,7 @@ end
 ---@field report Rule
 ---@field presumed boolean
 
----@param job userdata
+---@param job Job
 ---@param count integer of the inputs
 ---@param report? Rule
 ---@return Selection

@@ -86,7 +86,7 @@ function catalog.run(file, globals, ...)
   end
   if not chunk then
     -- Lua shortens a long path in its messages.
-    errors.raise(errors.RULE, "%s:%s", file.path, problem:match("^.-:(%d+:.*)") or " " .. problem)
+    return errors.raise(errors.RULE, "%s:%s", file.path, tostring(problem):match("^.-:(%d+:.*)") or (" " .. problem))
   end
   value = chunk(...)
   return value

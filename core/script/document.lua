@@ -21,6 +21,13 @@ local document = {}
 ---@field items Item[]
 ---@field main? Item the rows that --sort and --fail-if mean, and that outputs of one table give
 ---@field warnings string[]
+---@field written? boolean the report wrote its own bytes
+
+---@class Rows: table a finished table
+---@field [integer] table
+---@field columns Column[]
+---@field omitted? integer how many rows a limit left out
+---@field sorted_by? string the --sort that they are already in order of
 
 local FACT_KEYS = { unit = "string", label = "string", detail = "boolean", estimated = "boolean" }
 local ROWS_KEYS = {
@@ -112,7 +119,7 @@ function document.rows(given)
     brief = brief or {}
     brief[shown] = true
   end
-  local specs = type(given.columns) == "string" and split_list(given.columns) or given.columns or own
+  local specs = type(given.columns) == "string" and split_list(tostring(given.columns)) or given.columns or own
   for i, spec in ipairs(specs) do
     columns[i] = new_column(spec, inherited)
     columns[i].detail = columns[i].detail or brief and not brief[columns[i].name] or nil

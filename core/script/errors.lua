@@ -12,8 +12,9 @@ end
 ---@param code integer
 ---@param layout string
 ---@param ... any
+---@return any
 function errors.raise(code, layout, ...)
-  error(setmetatable({ code = code, message = layout:format(...) }, Failure))
+  return error(setmetatable({ code = code, message = layout:format(...) }, Failure))
 end
 
 ---The code and message of whatever was raised.
@@ -45,11 +46,12 @@ end
 ---@param place string|false|nil
 ---@param layout string
 ---@param ... any
+---@return any
 function errors.mistake(place, layout, ...)
   if place == false then
     errors.raise(errors.USAGE, layout, ...)
   end
-  errors.raise(errors.RULE, "%s: %s", place or errors.rule_place(), layout:format(...))
+  return errors.raise(errors.RULE, "%s: %s", place or errors.rule_place(), layout:format(...))
 end
 
 ---Edits that turn one word into the other, where swapping neighbours is one.

@@ -16,7 +16,7 @@ local patterns = {}
 ---@field literals string[] texts that every match holds
 ---@field weight integer how much a match says
 ---@field steps? Step[]
----@field private shared? userdata the splitter behind `match`
+---@field shared? NativeSplitter the splitter behind `match`
 ---@field private keys? table
 local Pattern = {}
 Pattern.__index = Pattern
@@ -88,7 +88,7 @@ end
 
 ---A new splitter. Templates and regexes give all their fields; the others give those named or numbered in `wanted`.
 ---@param wanted? (string|integer)[]
----@return userdata
+---@return NativeSplitter
 function Pattern:splitter(wanted)
   self:prepare()
   if self.form == "template" then

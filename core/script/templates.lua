@@ -9,6 +9,7 @@ local templates = {}
 ---@field literal string
 ---@field name? string
 ---@field field_type? FieldType
+---@field type? NativeType
 ---@field members? string the bytes of a run
 
 local EVERY_BYTE = {}

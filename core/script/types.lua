@@ -8,7 +8,7 @@ local types = {}
 ---@field name string
 ---@field class "text"|"number"|"bool"|"any" what a value of it is, if not null
 ---@field unit? string how outputs show it
----@field native? userdata absent where any value passes
+---@field native? NativeType absent where any value passes
 ---@field nulls? string[] spellings that give `default`
 ---@field default? any
 ---@field layout? string

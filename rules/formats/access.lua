@@ -24,7 +24,11 @@ return format {
   about = "Apache and nginx access logs: common, combined and virtual-host",
   every_line = true,
 
-  kind { "request", "vhost, client, user, time, request, method, target, protocol, status, bytes, referer, user_agent" },
+  kind {
+    "request",
+    "vhost, client, user, time, request, method, target, protocol",
+    "status, bytes, referer, user_agent",
+  },
   request_line '{bytes} "{referer:escaped}" "{user_agent:escaped}"',
   request_line "{bytes:[%d-]}{$}",
   -- Other fields may follow the common ones, but the line must not be cut off inside a quoted one.

@@ -4,6 +4,7 @@ local classad = {}
 ---@class Ad
 ---@field values table<string, any> by name in lower case
 ---@field spellings table<string, string> each name as written
+---@field unread? boolean the values are still as the long form writes them; see classad.get
 
 local WORDS = { ["true"] = true, ["false"] = false }
 
@@ -13,12 +14,12 @@ local WORDS = { ["true"] = true, ["false"] = false }
 function classad.value(text)
   if not text then
     return nil
+  end
+  local number = tonumber(text)
+  if number and not text:find("^[+-]?0[xX]") then
+    return number
   elseif text:find('^".*"$') then
     return (text:sub(2, -2):gsub('\\"', '"'))
-  end
-  local number = not text:find("[xX]") and tonumber(text)
-  if number then
-    return number
   end
   local word = text:lower()
   if WORDS[word] ~= nil then
@@ -27,26 +28,42 @@ function classad.value(text)
   return word ~= "undefined" and word ~= "error" and not word:find('^real%("%-?[ni]%a%a"%)$') and text or nil
 end
 
----The ads of a text in the long form. Each ends at a blank line or a banner.
+local ATTRIBUTES = key_values { separator = "\n" }
+
 ---@param text string
----@return Ad[]
-function classad.read_long(text)
-  local ads, values, spellings = {}, nil, nil
-  for first, name, rest in text:gmatch("[ \t]*()([^=\n]*)([^\n]*)") do
-    local initial = text:byte(first)
-    if initial == 42 and name:find("^%*%*%*") or rest == "" and not name:find("%S") then
-      values = nil
-    elseif rest ~= "" and initial ~= 35 and name ~= "" then
-      if not values then
-        values, spellings = {}, {}
-        ads[#ads + 1] = { values = values, spellings = spellings }
-      end
-      name = name:match("^.*%S")
-      local key = name:lower()
-      values[key], spellings[key] = classad.value(rest:match("^=%s*(.*%S)")), name
+---@param name string
+---@return integer
+local function last_position(text, name)
+  return ("\n" .. text):match("^.*\n[ \t]*()" .. name:gsub("%p", "%%%0") .. "[ \t]*=")
+end
+
+---One ad in the long form; nil if the text has no attributes. Of a repeated name, the last counts.
+---@param text string
+---@return Ad?
+function classad.from_long(text)
+  local values, spellings, lower = {}, {}, string.lower
+  for name, value in pairs(ATTRIBUTES:match(text) or {}) do
+    local key = lower(name)
+    if not spellings[key] or last_position(text, name) > last_position(text, spellings[key]) then
+      values[key], spellings[key] = value, name
     end
   end
-  return ads
+  for comment in (text:find("#", 1, true) and "\n" .. text or ""):gmatch("\n[ \t]*(#[^=\n]*)") do
+    local key = lower(comment:match("^.*%S"))
+    values[key], spellings[key] = nil, nil
+  end
+  return next(values) and { values = values, spellings = spellings, unread = true }
+end
+
+---@param ad Ad
+---@param name string in any letter case
+---@return any
+function classad.get(ad, name)
+  local value = ad.values[name:lower()]
+  if ad.unread then
+    return classad.value(value)
+  end
+  return value
 end
 
 ---@param object table an ad as JSON gives it
@@ -63,23 +80,6 @@ function classad.from_json(object)
   return ad
 end
 
----The ads of one JSON list, or of several one after another, as a loop of queries writes them.
----@param text string
----@return Ad[]
-function classad.read_json(text)
-  local ads = {}
-  local lists, problem, position = json.decode("[" .. text:gsub("\n%]%s*%[", "\n],[") .. "]")
-  if not lists then
-    refuse(("line %d is not valid JSON: %s"):format(select(2, text:sub(1, position - 2):gsub("\n", "")) + 1, problem))
-  end
-  for _, objects in ipairs(lists) do
-    for _, object in ipairs(getmetatable(objects) == "list" and objects or { objects }) do
-      ads[#ads + 1] = type(object) == "table" and classad.from_json(object) or refuse("the JSON does not hold ads")
-    end
-  end
-  return ads
-end
-
 ---@param head string the start of a file
 ---@return "long"|"json"|"xml"|"new"
 function classad.syntax(head)
@@ -87,19 +87,6 @@ function classad.syntax(head)
     or head:find("^%s*{%s*%[") and "new"
     or head:find("^%s*[%[{]") and "json"
     or "long"
-end
-
----Every ad of a file, in either syntax.
----@param text string
----@return Ad[]
-function classad.read(text)
-  local syntax = classad.syntax(text)
-  if syntax == "xml" or syntax == "new" then
-    refuse(
-      ("these ads are in the %s syntax; query with -long or -json"):format(syntax == "xml" and "XML" or "-long:new")
-    )
-  end
-  return syntax == "json" and classad.read_json(text) or classad.read_long(text)
 end
 
 return classad

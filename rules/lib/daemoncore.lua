@@ -1,11 +1,10 @@
 -- What two snapshots of an HTCondor daemon's statistics say about the time between them.
+local classad = require "classad"
+
 local daemoncore = {}
 
 daemoncore.NO_STATISTICS = "These ads hold no runtime statistics. Take them with:\n"
   .. "  condor_status -long -schedd -direct NAME -statistics ALL:2"
-
----The columns in which an item can be notable.
-daemoncore.NOTABLE = "TotalRt, InstAvg, TotAvg, InstRate, TotalCt, TotMax"
 
 local CLOCKS = { "StatsLastUpdateTime", "MyCurrentTime", "LastHeardFrom" }
 local BUSY =
@@ -15,7 +14,7 @@ local BUSY =
 ---@param name string
 ---@return number?
 local function number(ad, name)
-  local value = ad.values[name:lower()]
+  local value = classad.get(ad, name)
   return type(value) == "number" and value or nil
 end
 
@@ -51,20 +50,20 @@ end
 ---@field swapped boolean
 ---@field restarted boolean
 
----The first clock that all these ads have.
----@param ads Ad[]
----@return string?
-function daemoncore.clock(ads)
+---The first clock that both ads have, and its readings.
+---@param a Ad
+---@param b Ad
+---@return string? clock
+---@return number
+---@return number
+function daemoncore.clock(a, b)
   for _, clock in ipairs(CLOCKS) do
-    local common = true
-    for _, ad in ipairs(ads) do
-      common = common and number(ad, clock) ~= nil
-    end
-    if common then
-      return clock
+    local first, second = number(a, clock), number(b, clock)
+    if first and second then
+      return clock, first, second
     end
   end
-  return nil
+  return nil, 0, 0
 end
 
 ---@param old Ad
@@ -72,18 +71,18 @@ end
 ---@return Span?
 ---@return "no_clock"|"same_time"|nil
 function daemoncore.span(old, new)
-  local clock = daemoncore.clock { old, new }
-  if not clock or number(old, clock) == number(new, clock) then
+  local clock, t_old, t_new = daemoncore.clock(old, new)
+  if t_old == t_new then
     return nil, clock and "same_time" or "no_clock"
   end
-  local swapped = number(old, clock) > number(new, clock)
+  local swapped = t_old > t_new
   if swapped then
-    old, new = new, old
+    old, new, t_old, t_new = new, old, t_new, t_old
   end
-  local start, t_new = start_of(new), number(new, clock)
+  local start = start_of(new)
   local restarted = math.abs(minus(start, start_of(old)) or 0) > 1
     or (minus(number(new, "DCSelectWaittime"), number(old, "DCSelectWaittime")) or 0) < 0
-  local t_old = restarted and start or number(old, clock)
+  t_old = restarted and start or t_old
   local span = { old = old, new = new, clock = clock, swapped = swapped, restarted = restarted, start = start }
   span.t_old, span.t_new, span.seconds = t_old, t_new, t_new - t_old
   return span
@@ -182,8 +181,8 @@ end
 ---@return table[]
 function daemoncore.probes(span)
   local items = {}
-  for key, value in pairs(span.new.values) do
-    local name = type(value) == "number" and key:sub(-7) == "runtime" and key:sub(1, -8)
+  for key in pairs(span.new.values) do
+    local name = key:find("runtime", -7, true) and number(span.new, key) and key:sub(1, -8)
     if name and (number(span.new, name) or 0) > 0 and not name:find("^recent") and name ~= "scgetautocluster_cchit" then
       items[#items + 1] = probe(span, name)
     end

@@ -69,7 +69,7 @@ end
 ---What the format shows above the table, and then the table.
 ---@param name string
 ---@param tables table<string, table[]>
----@param shown table[] the rows to show
+---@param shown Rows the rows to show
 ---@param context table
 ---@param brief? string the columns that people see, where the report has its own view
 ---@return table[]

@@ -1,5 +1,4 @@
 -- Stands in for both of HTCondor's condor_top tools, in their layouts, with the right values.
-local daemoncore = require "daemoncore"
 local ranked = require "ranked"
 
 local USAGE = [[
@@ -17,7 +16,8 @@ local COLUMN_SETS = {
   default = "InstRt, InstAvg, TotAvg, TotMax, RtPctAvg, InstRate, AvgRate",
   runtime = "InstRt, InstAvg, TotAvg, TotMax, RtPctAvg, RtPctMax, RtSigmas",
   count = "TotalCt, InstCt, InstRate, AvgRate, CtPctAvg",
-  all = "TotalRt, InstRt, InstAvg, TotAvg, TotMax, TotMin, RtPctAvg, RtPctMax, RtSigmas, TotalCt, InstCt, InstRate, AvgRate, CtPctAvg",
+  all = "TotalRt, InstRt, InstAvg, TotAvg, TotMax, TotMin, RtPctAvg, RtPctMax, RtSigmas, "
+    .. "TotalCt, InstCt, InstRate, AvgRate, CtPctAvg",
 }
 local NUMBERED_COLUMNS = { [0] = "TotalRt", "InstAvg", "TotAvg", "InstRate", "TotalCt", "TotMax", "Item" }
 local VALUED =
@@ -178,7 +178,7 @@ return report {
     probes = { from = "probe", where = "latest", keep = true },
   },
 
-  write = function(tables, write)
+  write = function(tables, write, context)
     local health = tables.health[1] or refuse("there are not two ads of one daemon to compare")
     for _, other in ipairs(tables.health) do
       health = other.place < health.place and other or health
@@ -189,12 +189,12 @@ return report {
       local hidden = later and item.TotalRt and (item.Item:find("^Socket") or item.Item:find("^Pipe"))
       items[#items + 1] = item.type == health.type and item.name == health.name and not hidden and item or nil
     end
-    local leaders, shown = options.notable and ranked.leaders(items, ranked.names(daemoncore.NOTABLE)), {}
+    local leaders, shown = options.notable and ranked.leaders(items, ranked.names(context.format.top.notable)), {}
     for _, item in ipairs(items) do
       shown[#shown + 1] = (not leaders or leaders[item]) and item or nil
     end
     local write_layout = later and write_later_layout or write_first_layout
     write_layout(health, shown, write)
-    return { health.probes == 0 and note(daemoncore.NO_STATISTICS) }
+    return { health.probes == 0 and note(require("daemoncore").NO_STATISTICS) }
   end,
 }

@@ -1,0 +1,31 @@
+---@meta native
+-- What the C core gives to the core's own Lua. The comment at each C function says more.
+
+---@class NativeSplitter
+---@field split fun(self: NativeSplitter, text: string, keys: table): table?, string?, integer?
+---@field entries fun(self: NativeSplitter, text: string): table?, string?, integer?
+---@field seen fun(self: NativeSplitter, index: integer): boolean
+
+---@class NativeType
+---@field convert fun(self: NativeType, value: any): any, boolean
+---@field spelling fun(self: NativeType, text: string, position?: integer): integer
+
+---@class NativePlan
+---@field lines fun(self: NativePlan): integer[]
+
+---@class Outlet
+---@field write fun(self: Outlet, text: string)
+---@field close fun(self: Outlet)
+
+---@class Job
+---@field [string] function see job.c
+
+---@class Native
+---@field version string
+---@field libraries string
+---@field null lightuserdata
+---@field list_metatable table
+---@field [string] function
+local native = {}
+
+return native
