@@ -1,0 +1,275 @@
+-- Tables with a row of headings, as programs, spreadsheets and people save them: finding the separator and the headings.
+local usual = require "usual"
+
+local sheet = {}
+
+---@class Dialect
+---@field separators string[] those that it may have
+---@field quote? string
+---@field escapes? boolean
+
+---@class SheetRow
+---@field cells string[]
+---@field filled integer how many cells are not blank
+---@field text string
+---@field line integer
+---@field stop integer the byte that ends it
+
+---@class Reading the first rows, as one separator splits them
+---@field separator string
+---@field rows SheetRow[] less the blank ones
+---@field width integer the commonest number of cells
+---@field heading integer which of the rows has the headings
+---@field share number of the rows that have that width
+
+local SAMPLE_ROWS, MOST_TITLES = 40, 12
+
+---@param text string
+---@return string
+local function trimmed(text)
+  return text:match("^%s*(.*%S)") or ""
+end
+
+---The first rows that are not blank. One whose quote is open takes in the next line.
+---@param head string
+---@param style table for `delimited`
+---@param most integer
+---@return SheetRow[]
+local function first_rows(head, style, most)
+  local pattern, rows, line, start, first_line = delimited(style), {}, 0, 1, 1
+  for stop in head:gmatch("()\n") do
+    line = line + 1
+    local text = head:sub(start, stop - 1):gsub("\r$", "")
+    local cells, filled = pattern:match(text), 0
+    for _, cell in ipairs(cells or {}) do
+      filled = filled + (cell:find("%S") and 1 or 0)
+    end
+    if filled > 0 and not (line == 1 and text:find('^"?[sS][eE][pP]=."?$')) then
+      rows[#rows + 1] = { cells = cells, filled = filled, text = text, line = first_line, stop = stop }
+    end
+    if cells then
+      start, first_line = stop + 1, line + 1
+    end
+    if #rows == most or line - first_line > 200 then
+      break
+    end
+  end
+  return rows
+end
+
+---@param cell string
+---@return boolean
+local function is_figure(cell)
+  return cell:find("^%s*[-+]?%d[%d%s.,:/TZ+-]*$") ~= nil
+end
+
+---@param row SheetRow
+---@return integer
+local function figures_in(row)
+  local count = 0
+  for _, cell in ipairs(row.cells) do
+    count = count + (is_figure(cell) and 1 or 0)
+  end
+  return count
+end
+
+---The headings are in the first row, unless that is a title: a row much emptier than one of words soon after it.
+---@param rows SheetRow[]
+---@param width integer
+---@return integer
+local function heading_row(rows, width)
+  local fullest = 0
+  for i = 1, math.min(#rows, MOST_TITLES) do
+    local row = rows[i]
+    local narrow = #row.cells < width
+    local sparse = row.filled * 2 <= width and not (width == 2 and not row.cells[1]:find("%S"))
+    if not narrow and (not sparse or row.filled > 1 and rows[i + 1] and rows[i + 1].filled <= row.filled) then
+      local wordy = figures_in(row) == 0 or fullest == 1 and not is_figure(row.cells[1])
+      return wordy and row.filled > fullest and i or 1
+    end
+    fullest = math.max(fullest, row.filled)
+  end
+  return 1
+end
+
+---@param head string
+---@param separator string
+---@param dialect Dialect
+---@return Reading
+local function read_with(head, separator, dialect)
+  local style = { separator = separator, quote = dialect.quote, escapes = dialect.escapes }
+  local rows, counts, width = first_rows(head, style, SAMPLE_ROWS + (options.header_line or 0)), {}, 1
+  for _, row in ipairs(rows) do
+    counts[#row.cells] = (counts[#row.cells] or 0) + 1
+    width = counts[#row.cells] >= (counts[width] or 0) and #row.cells or width
+  end
+  local share = width > 1 and counts[width] / #rows or 0
+  return { separator = separator, rows = rows, width = width, heading = heading_row(rows, width), share = share }
+end
+
+---A head whose every line ends in a newline, without the last one if that is cut short.
+---@param head string
+---@param file File
+---@return string
+local function whole_lines(head, file)
+  return (file.long and head or head .. "\n")
+end
+
+---The separator that splits the first rows most evenly, and then into the most columns.
+---@param head string
+---@param dialect Dialect
+---@return Reading best
+---@return Reading? rival one that does just as well
+local function best_reading(head, dialect)
+  local named = #dialect.separators > 1 and head:match('^"?[sS][eE][pP]=([^\r\n])"?\r?\n')
+  local best, rival = nil, nil
+  for i, separator in ipairs(named and { named } or dialect.separators) do
+    local reading = (i == 1 or head:find(separator, 1, true)) and read_with(head, separator, dialect)
+    if reading and reading.share == 0 and reading.rows[1] and #reading.rows[1].cells > 1 then
+      reading.share = 0.01 -- short rows under wider headings
+    end
+    if
+      reading and (not best or reading.share > best.share or reading.share == best.share and reading.width > best.width)
+    then
+      best, rival = reading, nil
+    elseif reading and reading.share == best.share and reading.width == best.width and best.width > 1 then
+      rival = reading
+    end
+  end
+  return best, rival
+end
+
+---Whether a row reads as headings: short names that the rows below do not repeat.
+---@param reading Reading
+---@return boolean
+local function has_headings(reading)
+  local rows = reading.rows
+  local heading, next_row = rows[reading.heading], rows[reading.heading + 1]
+  if not next_row or heading.filled < 2 or figures_in(heading) == heading.filled then
+    return false
+  end
+  for i, cell in ipairs(heading.cells) do
+    local name = trimmed(cell)
+    local repeated = name ~= "" and next_row.cells[i] == cell and next_row.text ~= heading.text
+    if
+      repeated
+      or #name > 60
+      or name:find("%d:%d%d")
+      or name:find("[={}<>\0]")
+      or select(2, name:gsub(" +", "")) > 5
+    then
+      return false
+    end
+  end
+  -- Prose and source code have a space after each comma, or end their lines with a separator.
+  local spaced = heading.text:find(reading.separator .. " ", 1, true)
+  return not spaced or figures_in(next_row) > 0 and figures_in(heading) == 0
+end
+
+---Whether the head is of a table, judged by its text alone.
+---@param head string
+---@param file File
+---@param dialect Dialect
+---@return boolean
+function sheet.fits(head, file, dialect)
+  local reading = best_reading(whole_lines(head, file), dialect)
+  local body, even = #reading.rows - reading.heading + 1, 0
+  for i = reading.heading, #reading.rows do
+    even = even + (#reading.rows[i].cells == reading.width and 1 or 0)
+  end
+  return reading.width > 1
+    and #reading.rows[reading.heading].cells == reading.width
+    and even >= body * (body < 10 and 0.75 or 0.8)
+    and body >= reading.heading
+    and has_headings(reading)
+end
+
+---Names for the columns: trimmed, never blank and never the same.
+---@param headings string[]
+---@param body SheetRow[]
+---@param whole boolean the body is all of the table
+---@return (string|false)[] false for a column with nothing in it
+local function column_names(headings, body, whole)
+  local names, taken = {}, {}
+  for i, heading in ipairs(headings) do
+    local stem = trimmed(heading:gsub("\u{a0}", " "):gsub("%s*\n%s*", " ")):gsub('^"(.*)"$', "%1")
+    local used = stem ~= "" or not whole
+    for _, row in ipairs(used and {} or body) do
+      used = used or row.cells[i] and row.cells[i]:find("%S")
+    end
+    stem = stem == "" and "column_" .. i or stem
+    local name, copy = stem, 1
+    while taken[name] do
+      copy = copy + 1
+      name = stem .. "_" .. copy
+    end
+    names[i], taken[name] = used and name or false, true
+  end
+  return names
+end
+
+---Which of the rows is on the line that --header-line names; 0 if that says there are no headings.
+---@param rows SheetRow[]
+---@return integer?
+local function chosen_heading(rows)
+  for i, row in ipairs(options.header_line and rows or {}) do
+    if row.line == options.header_line then
+      return i
+    end
+  end
+  return options.header_line == 0 and 0 or options.header_line and refuse("--header-line names a line with no headings")
+end
+
+---@class SheetHeader: Usual
+---@field skip integer
+---@field style table for `delimited`
+---@field text? string the row of headings as written
+
+---@param head string
+---@param file File
+---@param dialect Dialect
+---@return SheetHeader
+function sheet.header(head, file, dialect)
+  local reading, rival = best_reading(whole_lines(head, file), dialect)
+  if rival then
+    refuse(
+      ("both `%s` and `%s` split the rows evenly; choose with --delimiter"):format(reading.separator, rival.separator)
+    )
+  elseif not reading.rows[1] then
+    refuse("there is no row of headings in the first 64 KiB; is a quote left open?")
+  end
+  local at = chosen_heading(reading.rows) or reading.heading
+  local heading, body = reading.rows[at], { table.unpack(reading.rows, at + 1) }
+  local headings = heading and heading.cells or {}
+  for i = 1, heading and 0 or reading.width do
+    headings[i] = ""
+  end
+  local columns = column_names(headings, body, not file.long and #reading.rows < SAMPLE_ROWS)
+  local names, sample = {}, {}
+  for i, name in ipairs(columns) do
+    names[#names + 1] = name or nil
+    for _, row in ipairs(name and body or {}) do
+      sample[name] = sample[name] or row.cells[i] ~= "" and row.cells[i] or nil
+    end
+  end
+  local header = usual.find(names, sample) --[[@as SheetHeader]]
+  header.skip, header.text = heading and heading.stop or 0, heading and heading.text
+  header.style = { separator = reading.separator, quote = dialect.quote, escapes = dialect.escapes }
+  header.style.columns, header.style.most, header.style.any_case = columns, #columns, true
+  return header
+end
+
+---@param header SheetHeader
+---@return table
+function sheet.layout(header)
+  local style = header.style
+  local filler = (style.separator .. (#style.columns > 1 and style.quote or "")):gsub("%p", "%%%0")
+  local layout = { line { "{:[ \t" .. filler .. "]*}{$}" } }
+  if header.text and #style.columns > 1 then -- as where files were joined
+    table.insert(layout, line { template(header.text:gsub("[{}]", "%0%0") .. "{$}") })
+  end
+  table.insert(layout, line { "row", delimited(style) })
+  return usual.apply(layout, header)
+end
+
+return sheet
