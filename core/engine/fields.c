@@ -3,6 +3,7 @@
 #include "engine/program.h"
 #include "script/bindings.h"
 #include "store/key.h"
+#include "value/digits.h"
 
 enum { MEMO_ROWS = 4096, MEMO_BYTES = 1024 * 1024 };
 
@@ -119,19 +120,33 @@ static const Value *as_json(Program *program, Node *node) {
     return value_has_text(input) ? node_gives(node, value_json(input->text, input->length)) : input;
 }
 
-static const Value *convert(Program *program, Node *node) {
-    const Value *input = node_input(program, node, 0);
-    for (size_t i = 0; input->type == VALUE_TEXT && i < node->null_count; i++)
-        if (node->nulls[i].length == input->length &&
-            memcmp(node->nulls[i].text, input->text, input->length) == 0)
-            return &node->constant;
-    if (input->type == VALUE_NULL || (node->type->kind == TYPE_TEXT && input->type == VALUE_TEXT))
-        return input;
+static inline bool is_null_spelling(const Node *node, const Value *input) {
+    for (const Value *null = node->nulls; null < node->nulls + node->null_count; null++)
+        if (null->length == input->length && memcmp(null->text, input->text, input->length) == 0)
+            return true;
+    return false;
+}
+
+__attribute__((noinline)) static const Value *convert_fully(Program *program, Node *node,
+                                                            const Value *input) {
     Reading *reading = program->reading;
     const Clock *clock = node->type->kind == TYPE_TIME ? reading_clock(reading) : NULL;
+    if (input->type == VALUE_TEXT && is_null_spelling(node, input))
+        return &node->constant;
     if (!type_convert(node->type, clock, input, scratch_of(program), &node->own))
         reading_note(reading, NOTE_WARNING, node->label, 1, input);
     return &node->own;
+}
+
+static const Value *convert(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    if (input->type == VALUE_TEXT && !(node->null_lengths >> (input->length & 63) & 1)) {
+        if (type_keeps(node->type, input))
+            return input;
+        if (type_reads_digits(node->type) && digits_read(input, &node->own))
+            return &node->own;
+    }
+    return convert_fully(program, node, input);
 }
 
 static const Value *pop_result(Program *program, Node *node) {
@@ -176,12 +191,17 @@ static const Value *recall(Program *program, Node *node) {
     Value *arguments =
         script_need(program->lua, arena_take(scratch_of(program), node->input_count * sizeof(Value)));
     for (int i = 0; i < node->input_count; i++)
-        arguments[i] = *node_input(program, node, i);
+        value_copy(&arguments[i], node_input(program, node, i));
     if (memo->row_count > MEMO_ROWS || memo->bytes > MEMO_BYTES)
         table_clear(memo);
     Value *known = script_need(program->lua, table_row(memo, arguments));
-    if (known->type != VALUE_NULL)
-        return known;
+    if (known->type != VALUE_NULL) {
+        node->own = *known;
+        if (value_has_text(known)) /* which may be forgotten while the record still waits in a table */
+            node->own.text =
+                script_need(program->lua, arena_copy(scratch_of(program), known->text, known->length));
+        return &node->own;
+    }
     const Value *result = call(program, node);
     if (result->type != VALUE_NULL && !accumulator_add(ACCUMULATE_MAX, known, result, NULL, &memo->bytes))
         script_no_memory(program->lua);

@@ -108,6 +108,9 @@ void worker_check(Worker *worker);
 /* scanning.c */
 void scan_chunk(Worker *worker);
 void deliver(Worker *worker, Program *program, const Route *route);
+/* Quicker for many records, whose texts must then stay valid until flush_tables. */
+void deliver_later(Worker *worker, Program *program, const Route *route);
+void flush_tables(Worker *worker);
 
 /* preview.c */
 int job_preview(lua_State *lua);

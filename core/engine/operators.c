@@ -1,5 +1,6 @@
 /* The operators and functions of expressions. Null is unknown, so most give null when an input is. */
 #include "engine/program.h"
+#include "value/digits.h"
 
 #include <math.h>
 
@@ -9,7 +10,7 @@ static const Value *number(Program *program, Node *node) {
     const Value *input = node_input(program, node, 0);
     if (value_is_number(input))
         return input;
-    if (!value_to_number(input, &node->own))
+    if (!(input->type == VALUE_TEXT && digits_read(input, &node->own)) && !value_to_number(input, &node->own))
         reading_note(program->reading, NOTE_WARNING, node->label, 1, input);
     return &node->own;
 }

@@ -13,7 +13,7 @@ typedef struct {
     Node **keys;         /* for kept and written records, the columns */
     size_t key_count;
     Value *key_values;
-    Node **arguments; /* one per accumulator; NULL counts records */
+    Node **arguments; /* one per accumulator */
     size_t argument_count;
     Value *pieces; /* the output's text before, between and after the columns */
     CellStyle style;

@@ -78,10 +78,10 @@ end
 ---@param scope Scope
 ---@param query Query
 ---@param accumulator table
----@return Term?
+---@return Term
 function Plan:argument(scope, query, accumulator)
   if not accumulator.expression then
-    return nil
+    return scope.graph:constant(true)
   end
   local term = self:compile(scope, query, accumulator)
   if accumulator.numeric then
@@ -111,8 +111,8 @@ function Plan:sink(scope, index, query)
   end
   for i, accumulator in ipairs(query.accumulators) do
     local term = self:argument(scope, query, accumulator)
-    sink.arguments[i] = term and term.id or 0
-    self.units[index .. " argument " .. i] = self.units[index .. " argument " .. i] or term and term.unit
+    sink.arguments[i] = term.id
+    self.units[index .. " argument " .. i] = self.units[index .. " argument " .. i] or term.unit
     if accumulator.kind == "first" or accumulator.kind == "last" then
       sink.time = scope:time().id
     end

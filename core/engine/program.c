@@ -52,6 +52,7 @@ static void read_nulls(Program *program, Node *node, int spec) {
     for (size_t i = 0; i < node->null_count; i++) {
         lua_rawgeti(program->lua, -1, (lua_Integer)i + 1);
         nulls[i] = pop_constant(program);
+        node->null_lengths |= (uint64_t)1 << (nulls[i].length & 63);
     }
     node->nulls = nulls;
 }

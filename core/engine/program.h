@@ -25,6 +25,7 @@ struct Node {
     const FieldType *type;
     const Value *nulls; /* the spellings of null that a conversion knows; `constant` is what they give */
     size_t null_count;
+    uint64_t null_lengths; /* a bit for each of their lengths, modulo 64 */
     Value constant;
     Table *memo; /* results by arguments, for a pure function */
 };

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+enum { SCRATCH_BETWEEN_FLUSHES = 8 * 1024, LINES_AT_ONCE = 256 };
+
 static void write_record(Worker *worker, const Sink *sink) {
     Buffer *output = &worker->output;
     const Value *piece = sink->pieces;
@@ -29,30 +31,23 @@ static bool keep_record(Program *program, const Sink *sink, Table *table) {
 }
 
 static inline bool accumulate(Program *program, const Sink *sink, Table *table) {
-    Order *order = &program->reading->order;
-    if (sink->time) {
+    Order *order = sink->time ? &program->reading->order : NULL;
+    if (order) {
         const Value *time = evaluate(program, sink->time);
         order->time = value_is_number(time) ? value_real(time) : -INFINITY;
     }
-    evaluate_keys(program, sink);
-    Row *row = table_row(table, sink->key_values);
-    for (size_t i = 0; row && i < sink->argument_count; i++) {
-        void *state = row_state(table, row, i);
-        if (!sink->arguments[i]) {
-            ++*(int64_t *)state;
-            continue;
-        }
-        const Value *value = evaluate(program, sink->arguments[i]);
-        if (value->type != VALUE_NULL &&
-            !accumulator_add(table->shape.kinds[i], state, value, order, &table->bytes))
-            return false;
-    }
-    return row != NULL;
+    Value *value = table_record(table);
+    for (size_t i = 0; i < sink->key_count; i++)
+        value_copy(value++, evaluate(program, sink->keys[i]));
+    for (size_t i = 0; i < sink->argument_count; i++)
+        value_copy(value++, evaluate(program, sink->arguments[i]));
+    return table_add(table, order);
 }
 
-void deliver(Worker *worker, Program *program, const Route *route) {
+static inline void route_record(Worker *worker, Program *program, const Route *route) {
     worker->reading.tally.records++;
     worker->reading.order.serial++;
+    worker->emitting = true;
     for (const Sink *sink = route->sinks; sink < route->sinks + route->count; sink++) {
         if (sink->filter && !value_is_true(evaluate(program, sink->filter)))
             continue;
@@ -64,6 +59,31 @@ void deliver(Worker *worker, Program *program, const Route *route) {
         Table *table = worker->tables[sink->table];
         if (!(table->shape.keeps ? keep_record(program, sink, table) : accumulate(program, sink, table)))
             script_no_memory(program->lua);
+    }
+    worker->emitting = false;
+}
+
+void flush_tables(Worker *worker) {
+    for (size_t i = 0; i < worker->job->table_count; i++)
+        if (worker->tables[i]->waiting_count && !table_flush(worker->tables[i]))
+            script_no_memory(worker->reading.script->lua);
+}
+
+void deliver_later(Worker *worker, Program *program, const Route *route) {
+    route_record(worker, program, route);
+}
+
+void deliver(Worker *worker, Program *program, const Route *route) {
+    deliver_later(worker, program, route);
+    flush_tables(worker);
+}
+
+/* Records that wait in tables may have texts in the scratch arena, so it is emptied only now and then. */
+static inline void end_frame(Worker *worker, ArenaMark mark) {
+    Arena *scratch = &worker->reading.script->scratch;
+    if (scratch->block != mark.block || scratch->used - mark.used > SCRATCH_BETWEEN_FLUSHES) {
+        flush_tables(worker);
+        arena_rewind(scratch, mark);
     }
 }
 
@@ -88,7 +108,7 @@ static inline bool apply(Worker *worker, Rule *rule) {
     if (rule->action)
         evaluate(program, rule->action);
     if (rule->yields && !reading->frame_failed)
-        deliver(worker, program, &rule->route);
+        route_record(worker, program, &rule->route);
     if ((rule->yields || rule->action) && !reading->frame_failed)
         reading->tally.used += reading->frame.lines;
     return true;
@@ -102,24 +122,35 @@ static void reject_frame(Worker *worker) {
     reading_fail(&worker->reading, last && last->problem ? last->problem : plan->unmatched);
 }
 
-static void scan_every_frame(Worker *worker, const char *end) {
-    const Plan *plan = worker->plan;
+static inline void apply_first_rule(Worker *worker) {
+    Rule *rule = worker->plan->rules, *last = rule + worker->plan->rule_count;
+    while (rule < last && !apply(worker, rule))
+        rule++;
+    if (rule == last)
+        reject_frame(worker);
+}
+
+__attribute__((flatten)) static void scan_every_line(Worker *worker, const char *end, ArenaMark mark) {
     Frame *frame = &worker->reading.frame;
-    Arena *scratch = &worker->reading.script->scratch;
-    ArenaMark mark = arena_mark(scratch);
-    bool plain = framing_is_lines(&plan->framing);
+    const char *stops[LINES_AT_ONCE + LINE_STOPS_SLACK];
+    while (frame->next < end) {
+        size_t count = find_line_stops(frame->next, end, stops, LINES_AT_ONCE, worker->plan->framing.wide);
+        for (size_t i = 0; i < count; i++) {
+            begin_frame(worker, frame->next);
+            frame->rest = frame->next = line_up_to(frame->next, stops[i], end, &frame->head);
+            apply_first_rule(worker);
+            end_frame(worker, mark);
+        }
+    }
+}
+
+static void scan_every_frame(Worker *worker, const char *end, ArenaMark mark) {
+    Frame *frame = &worker->reading.frame;
     while (frame->next < end) {
         begin_frame(worker, frame->next);
-        if (plain)
-            frame->rest = frame->next = line_read(frame->next, end, &frame->head);
-        else
-            frame_advance(&plan->framing, frame, end);
-        Rule *rule = plan->rules, *last = rule + plan->rule_count;
-        while (rule < last && !apply(worker, rule))
-            rule++;
-        if (rule == last)
-            reject_frame(worker);
-        arena_rewind(scratch, mark);
+        frame_advance(&worker->plan->framing, frame, end);
+        apply_first_rule(worker);
+        end_frame(worker, mark);
     }
 }
 
@@ -135,18 +166,16 @@ static void apply_marked_rules(Worker *worker) {
     }
 }
 
-static void scan_wanted_lines(Worker *worker, const char *end) {
+static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {
     const Plan *plan = worker->plan;
     Frame *frame = &worker->reading.frame;
-    Arena *scratch = &worker->reading.script->scratch;
-    ArenaMark mark = arena_mark(scratch);
     for (const char *found; (found = literals_find(plan->literals, frame->next, end)) < end;) {
         const char *start = line_start(frame->next, found);
         begin_frame(worker, start);
         frame->rest = frame->next = line_read(start, end, &frame->head);
         literals_mark(plan->literals, start, frame->next, plan->literals_found);
         apply_marked_rules(worker);
-        arena_rewind(scratch, mark);
+        end_frame(worker, mark);
     }
 }
 
@@ -160,10 +189,17 @@ void scan_chunk(Worker *worker) {
     reading->counted_to = chunk->text;
     reading->counted_line = chunk->first_line;
     reading->day_mark = 0;
+    Arena *scratch = &reading->script->scratch;
+    script_need(reading->script->lua, arena_take(scratch, 0));
+    ArenaMark mark = arena_mark(scratch);
     if (worker->plan->literals)
-        scan_wanted_lines(worker, end);
+        scan_wanted_lines(worker, end, mark);
+    else if (frames_are_lines(&worker->plan->framing, chunk->text, end))
+        scan_every_line(worker, end, mark);
     else
-        scan_every_frame(worker, end);
+        scan_every_frame(worker, end, mark);
+    flush_tables(worker);
+    arena_rewind(scratch, mark);
     if (chunk->lost_lines) {
         reading->frame_start = end;
         reading->tally.failed += chunk->lost_lines;

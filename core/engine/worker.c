@@ -178,9 +178,7 @@ static int emit(lua_State *lua) {
     ArenaMark mark = arena_mark(scratch);
     program->round++;
     program->record = 2;
-    worker->emitting = true;
     deliver(worker, program, &worker->plan->emit_routes[route]);
-    worker->emitting = false;
     arena_rewind(scratch, mark);
     if (worker->reading.tally.records % RECORDS_BETWEEN_CHECKS == 0)
         worker_check(worker);

@@ -1,6 +1,6 @@
 #include "scan/frames.h"
 
-#include "scan/vector.h"
+#include "scan/masks.h"
 
 KERNEL size_t count(const char *text, size_t length, const bool wide) {
     size_t newlines = 0, i = 0;
@@ -17,6 +17,34 @@ WIDE static size_t count_wide(const char *text, size_t length) {
 
 size_t count_newlines(const char *text, size_t length, bool wide) {
     return wide ? count_wide(text, length) : count(text, length, false);
+}
+
+/* Two stops are written for each mask whether or not it has them, since a branch on that would often miss. */
+KERNEL size_t list_stops(const char *at, const char *end, const char **stops, size_t wanted,
+                         const bool wide) {
+    size_t found = 0;
+    for (; at < end && found < wanted; at += MASK_BYTES) {
+        uint64_t mask = mask_equal(at, '\n', wide), last = (uint64_t)1 << 63;
+        if (end - at < MASK_BYTES)
+            mask &= mask_before(at, end);
+        const char **stop = stops + found;
+        found += (size_t)__builtin_popcountll(mask);
+        do {
+            for (int i = 0; i < 2; i++, mask &= mask - 1)
+                *stop++ = at + __builtin_ctzll(mask | last);
+        } while (mask);
+    }
+    if (at >= end && end[-1] != '\n')
+        stops[found++] = end;
+    return found;
+}
+
+WIDE static size_t list_stops_wide(const char *text, const char *end, const char **stops, size_t wanted) {
+    return list_stops(text, end, stops, wanted, true);
+}
+
+size_t find_line_stops(const char *text, const char *end, const char **stops, size_t wanted, bool wide) {
+    return wide ? list_stops_wide(text, end, stops, wanted) : list_stops(text, end, stops, wanted, false);
 }
 
 bool line_is_blank(const Value *line) {
@@ -80,7 +108,7 @@ const char *frames_cut(const Framing *framing, const char *text, const char *end
     if (framing->rows.quote)
         return delimited_last_row(&framing->rows, text, end, framing->wide);
     const char *lines_end = line_start(text, end);
-    if (framing_is_lines(framing))
+    if (frames_are_lines(framing, text, end))
         return lines_end;
     for (const char *after = lines_end; after > text;) {
         Value line;

@@ -29,18 +29,28 @@ typedef struct {
     bool next_starts; /* the line at `next` is known to be in `starts` */
 } Frame;
 
-/* Reads the line at `at`, less its ending and the NULs that rotation leaves in front, and returns the next.
- */
-static inline const char *line_read(const char *at, const char *end, Value *line) {
-    const char *newline = memchr(at, '\n', (size_t)(end - at));
-    const char *stop = newline ? newline : end;
+/* Reads the line from `at` to `stop`, which is a newline or `end`, less any CR and the NULs that rotation
+ * leaves in front. Returns the next line. */
+static inline const char *line_up_to(const char *at, const char *stop, const char *end, Value *line) {
+    const char *next = stop < end ? stop + 1 : end;
     while (at < stop && *at == '\0')
         at++;
     if (stop > at && stop[-1] == '\r')
         stop--;
     *line = value_text(at, (size_t)(stop - at));
-    return newline ? newline + 1 : end;
+    return next;
 }
+
+static inline const char *line_read(const char *at, const char *end, Value *line) {
+    const char *newline = memchr(at, '\n', (size_t)(end - at));
+    return line_up_to(at, newline ? newline : end, end, line);
+}
+
+enum { LINE_STOPS_SLACK = 66 };
+
+/* Lists where the next lines stop, at least `wanted` of them unless the text ends, and returns how many. The
+ * list needs room for LINE_STOPS_SLACK more. The text is padded and not empty. */
+size_t find_line_stops(const char *text, const char *end, const char **stops, size_t wanted, bool wide);
 
 static inline const char *line_start(const char *text, const char *inside) {
     const char *newline = memrchr(text, '\n', (size_t)(inside - text));
@@ -50,8 +60,10 @@ static inline const char *line_start(const char *text, const char *inside) {
 bool line_is_blank(const Value *line);
 size_t count_newlines(const char *text, size_t length, bool wide);
 
-static inline bool framing_is_lines(const Framing *framing) {
-    return !framing->starts.count && !framing->ends.count && !framing->rows.quote;
+/* Whether each line of this text is a frame. */
+static inline bool frames_are_lines(const Framing *framing, const char *text, const char *end) {
+    return !framing->starts.count && !framing->ends.count &&
+           !(framing->rows.quote && memchr(text, framing->rows.quote, (size_t)(end - text)));
 }
 
 /* Reads the frame at frame->next, which is before `end`. Start with all zeros but `next`. */

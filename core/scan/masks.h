@@ -38,6 +38,13 @@ WIDE_TARGET static inline uint32_t wide_control(const char *at) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, capped));
 }
 
+WIDE_TARGET static inline uint32_t wide_either(const char *at, char first, char second) {
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)at);
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(first)),
+                        _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(second))));
+}
+
 WIDE_TARGET static inline uint64_t wide_parity(uint64_t mask) {
     __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)mask), _mm_set1_epi8(-1), 0);
     return (uint64_t)_mm_cvtsi128_si64(product);
@@ -48,6 +55,7 @@ WIDE_TARGET static inline int wide_nth(uint64_t mask, size_t n) {
 }
 #else
 #define wide_control portable_control
+#define wide_either(at, first, second) 0
 #define wide_parity portable_parity
 #define wide_nth portable_nth
 #endif
@@ -59,6 +67,12 @@ KERNEL uint32_t vector_control(const char *at, const bool wide) {
 
 KERNEL uint64_t mask_equal(const char *at, char byte, const bool wide) {
     return vector_equal(at, byte, wide) | (uint64_t)vector_equal(at + VECTOR_SIZE, byte, wide) << VECTOR_SIZE;
+}
+
+KERNEL uint64_t mask_either(const char *at, char first, char second, const bool wide) {
+    return wide ? wide_either(at, first, second) | (uint64_t)wide_either(at + VECTOR_SIZE, first, second)
+                                                       << VECTOR_SIZE
+                : mask_equal(at, first, false) | mask_equal(at, second, false);
 }
 
 /* The bytes before `end`, which is not before `at`. */

@@ -1,8 +1,11 @@
 #include "scan/template.h"
 
-#include "scan/vector.h"
+#include "scan/byte_class.h"
+#include "scan/masks.h"
 
 #include <stdlib.h>
+
+enum { STEADY = 32 };
 
 typedef struct {
     StepKind kind;
@@ -14,6 +17,14 @@ typedef struct {
     size_t length;
     uint64_t word, mask; /* the first eight bytes of `text` */
     const TemplateStep *declared;
+    /* The whole literal as it is usually written, with one space for each run of blanks, if it fits a word.
+     */
+    bool quick, ends_blank;
+    char anchor, escape;
+    uint8_t lead, size; /* its bytes before the anchor, and in all */
+    uint64_t usual, usual_mask;
+    ByteClass members;
+    size_t last_length, steady; /* how many times in a row the field had that length */
 } Step;
 
 typedef struct {
@@ -120,9 +131,7 @@ KERNEL const char *take_step(const Step *step, const char *at, const char *end, 
         *field_end = at;
         return skip_blanks(at, end) == end ? end : NULL;
     } else if (step->kind != STEP_NOTHING) {
-        const bool *members = step->declared->members;
-        while (at < end && members[(uint8_t)*at])
-            at++;
+        at = class_skip(&step->members, at, end, wide);
         if (at == start && step->kind == STEP_RUN)
             return NULL;
     }
@@ -130,13 +139,56 @@ KERNEL const char *take_step(const Step *step, const char *at, const char *end, 
     return match_literal(step, at, end);
 }
 
+/* Each step starts where the last one ended, so a line costs the sum of their latencies. Where a field has
+ * had one length for a while, a branch lets the processor run ahead on that length while the search confirms
+ * it. */
+static inline size_t predicted(Step *step, size_t length) {
+    if (step->steady >= STEADY) {
+        size_t difference = length ^ step->last_length;
+        __asm__("" : "+r"(difference)); /* or the compiler would see that both results are the same */
+        if (__builtin_expect(!difference, true))
+            return step->last_length;
+    }
+    step->steady = (step->steady + 1) * (length == step->last_length);
+    step->last_length = length;
+    return length;
+}
+
+/* Takes a step in the usual case: the first candidate is the literal, written as in the template. Returns
+ * NULL to leave anything else to take_step. */
+KERNEL const char *take_step_quickly(Step *step, const char *at, const char *end, const char **field_end,
+                                     const bool wide) {
+    const char *literal = at;
+    if (step->kind == STEP_UNTIL) {
+        uint64_t found;
+        while (!(found = mask_either(literal, step->anchor, step->escape, wide)))
+            if ((literal += MASK_BYTES) >= end)
+                return NULL;
+        literal += predicted(step, (size_t)__builtin_ctzll(found)) - step->lead;
+        if (step->lead && (literal <= at || is_blank(literal[-1])))
+            return NULL;
+    } else if (step->kind == STEP_END) {
+        return at == end ? end : NULL;
+    } else if (step->kind != STEP_NOTHING) {
+        literal += predicted(step, (size_t)(class_skip(&step->members, at, end, wide) - at));
+        if (literal == at)
+            return NULL;
+    }
+    const char *next = literal + step->size;
+    if (next > end || (load_word(literal) & step->usual_mask) != step->usual ||
+        (step->ends_blank && is_blank(*next)))
+        return NULL;
+    *field_end = literal;
+    return next;
+}
+
 KERNEL SplitResult split(Splitter *splitter, const char *text, size_t length, const bool wide) {
-    const Step *step = ((Template *)splitter)->steps;
+    Step *step = ((Template *)splitter)->steps;
     const char *at = text, *end = text + length;
     for (Value *field = splitter->fields, *last = field + splitter->count; field < last; field++, step++) {
         const char *field_end = at;
-        const char *next = take_step(step, at, end, &field_end, wide);
-        if (!next) {
+        const char *next = step->quick ? take_step_quickly(step, at, end, &field_end, wide) : NULL;
+        if (__builtin_expect(!next, false) && !(next = take_step(step, at, end, &field_end, wide))) {
             bool whole;
             if (step->kind == STEP_NOTHING && !step->blank_first)
                 at = match_loosely(step, at, end, &whole);
@@ -164,6 +216,21 @@ static void destroy(Splitter *splitter) {
     free(splitter);
 }
 
+static void add_quick_way(Step *step, const char *literal, size_t length) {
+    bool only_blank = step->blank_first && !step->length;
+    bool plain_search = length && !step->spelt && !(only_blank && step->escaped);
+    step->quick = step->kind != STEP_UNTIL || plain_search;
+    step->lead = step->blank_first && !only_blank;
+    step->size = (uint8_t)length;
+    step->anchor = literal[step->lead];
+    step->escape = (char)(only_blank ? '\t' : step->escaped ? '\\' : step->anchor);
+    step->ends_blank = length && literal[length - 1] == ' ';
+    for (size_t i = 0; i < length; i++) {
+        step->usual |= (uint64_t)(uint8_t)literal[i] << 8 * i;
+        step->usual_mask |= (uint64_t)0xff << 8 * i;
+    }
+}
+
 static Step compile_step(const TemplateStep *declared, const char *literal, bool last) {
     size_t length = declared->literal.length;
     Step step = {.kind = declared->kind, .declared = declared};
@@ -178,6 +245,9 @@ static Step compile_step(const TemplateStep *declared, const char *literal, bool
     size_t prefix = step.length < sizeof step.word ? step.length : sizeof step.word;
     memcpy(&step.word, step.text, prefix);
     memset(&step.mask, 0xff, prefix);
+    step.members = class_of(declared->members);
+    if (length <= sizeof step.usual)
+        add_quick_way(&step, literal, length);
     return step;
 }
 

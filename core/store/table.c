@@ -1,6 +1,7 @@
 #include "store/table.h"
 
 #include "store/key.h"
+#include "store/moments.h"
 #include "store/ranking.h"
 
 #include <stdlib.h>
@@ -14,13 +15,17 @@ enum {
     SMALLEST_PAGE = 4096,
     MAX_PAGES = (1 << (32 - OFFSET_BITS)) - 1,
     FIRST_SLOT_COUNT = 64,
+    ROOMY_SLOT_COUNT = 64 * 1024, /* up to here, a quarter full at most, which spares most second probes */
     MERGE_BATCH = 16,
 };
 
 Table *table_new(const TableShape *shape, uint64_t seed) {
     Table *table = calloc(1, sizeof *table);
-    if (!table)
+    size_t width = shape->keeps ? 0 : shape->key_count + shape->accumulator_count;
+    if (!table || !(table->waiting = calloc(TABLE_BATCH * width + 1, sizeof(Value)))) {
+        free(table);
         return NULL;
+    }
     table->shape = *shape;
     table->seed = seed;
     table->state_size = shape->keeps ? sizeof(Order) : 0;
@@ -45,12 +50,15 @@ void table_clear(Table *table) {
     table->pages = NULL;
     table->slots = NULL;
     table->worst = NULL;
+    table->waiting_count = 0;
     table->page_count = table->slot_count = table->row_count = table->dropped = table->bytes = 0;
 }
 
 void table_free(Table *table) {
-    if (table)
-        table_clear(table);
+    if (!table)
+        return;
+    table_clear(table);
+    free(table->waiting);
     free(table);
 }
 
@@ -132,6 +140,20 @@ static bool grow_slots(Table *table) {
     return true;
 }
 
+/* XXH3 branches on the length, which varies from key to key, so short texts are first padded with zeros. */
+static inline uint64_t hash_text(const Value *key, uint64_t seed) {
+    enum { SHORT = 48 };
+    static const uint64_t KEEP[2 * SHORT / 8] = {~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0ULL};
+    if (key->length > SHORT)
+        return XXH3_64bits_withSeed(key->text, key->length, seed);
+    uint64_t words[SHORT / 8], masks[SHORT / 8];
+    memcpy(words, key->text, SHORT);
+    memcpy(masks, (const char *)KEEP + SHORT - key->length, SHORT);
+    for (size_t i = 0; i < SHORT / 8; i++)
+        words[i] &= masks[i];
+    return XXH3_64bits_withSeed(words, SHORT, seed + key->length);
+}
+
 static inline uint32_t hash_keys(const Table *table, Value *keys) {
     uint64_t hash = table->seed;
     for (Value *key = keys; key < keys + table->shape.key_count; key++) {
@@ -140,7 +162,7 @@ static inline uint32_t hash_keys(const Table *table, Value *keys) {
             *key = value_int((int64_t)key->real);
         else if (key->type == VALUE_NULL)
             key->integer = 0;
-        hash = value_has_text(key) ? XXH3_64bits_withSeed(key->text, key->length, hash)
+        hash = value_has_text(key) ? hash_text(key, hash)
                                    : XXH3_64bits_withSeed(&key->integer, sizeof key->integer, hash);
     }
     return (uint32_t)(hash >> 32);
@@ -161,7 +183,8 @@ static inline bool has_keys(const Table *table, const Row *row, const Value *key
 }
 
 static inline Row *find_row(Table *table, const Value *keys, uint32_t hash) {
-    if (table->row_count * 4 >= table->slot_count * 3 && !grow_slots(table))
+    if (table->row_count * 4 >= table->slot_count * (table->slot_count > ROOMY_SLOT_COUNT ? 3 : 1) &&
+        !grow_slots(table))
         return NULL;
     size_t mask = table->slot_count - 1, at = hash & mask;
     for (uint64_t slot; (slot = table->slots[at]); at = (at + 1) & mask)
@@ -177,6 +200,56 @@ static inline Row *find_row(Table *table, const Value *keys, uint32_t hash) {
 
 Row *table_row(Table *table, Value *keys) {
     return find_row(table, keys, hash_keys(table, keys));
+}
+
+static inline bool accumulate(Table *table, Row *row, const Value *values, const Order *order) {
+    for (size_t i = 0; i < table->shape.accumulator_count; i++) {
+        AccumulatorKind kind = table->shape.kinds[i];
+        void *state = row_state(table, row, i);
+        if (values[i].type == VALUE_NULL)
+            continue;
+        if (kind == ACCUMULATE_COUNT)
+            ++*(int64_t *)state;
+        else if (kind == ACCUMULATE_SUM)
+            sum_add(state, &values[i]);
+        else if (!accumulator_add(kind, state, &values[i], order, &table->bytes))
+            return false;
+    }
+    return true;
+}
+
+/* The row that the hash most likely leads to, or NULL. */
+static inline Row *likely_row(const Table *table, uint32_t hash) {
+    size_t mask = table->slot_count - 1, at = hash & mask;
+    for (uint64_t slot; table->slots && (slot = table->slots[at]); at = (at + 1) & mask)
+        if (slot >> 32 == hash)
+            return slot_row(table, slot);
+    return NULL;
+}
+
+__attribute__((flatten)) bool table_flush(Table *table) {
+    size_t count = table->waiting_count, width = table->shape.key_count + table->shape.accumulator_count;
+    Row *rows[TABLE_BATCH];
+    uint32_t hashes[TABLE_BATCH];
+    table->waiting_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_keys(table, table->waiting + i * width);
+        if (table->slots)
+            __builtin_prefetch(&table->slots[hashes[i] & (table->slot_count - 1)]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if ((rows[i] = likely_row(table, hashes[i]))) {
+            __builtin_prefetch(rows[i]);
+            __builtin_prefetch(row_key(table, rows[i]) + 24);
+        }
+    }
+    const Value *keys = table->waiting;
+    for (size_t i = 0; i < count; i++, keys += width) {
+        Row *row = rows[i] && has_keys(table, rows[i], keys) ? rows[i] : find_row(table, keys, hashes[i]);
+        if (!row || !accumulate(table, row, keys + table->shape.key_count, &table->orders[i]))
+            return false;
+    }
+    return true;
 }
 
 static void read_keys(const Table *table, const Row *row, Value *keys) {

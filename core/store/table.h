@@ -4,7 +4,7 @@
 
 #include "store/accumulator.h"
 
-enum { TABLE_MAX_ACCUMULATORS = 128 };
+enum { TABLE_MAX_ACCUMULATORS = 128, TABLE_BATCH = 32 };
 
 typedef struct {
     size_t key_count;
@@ -38,6 +38,10 @@ typedef struct {
     uint64_t dropped; /* kept rows past the limit */
     const Row *worst; /* the last of the best kept rows, once there are enough of them */
     size_t bytes;
+    /* Records wait here, so that their slots and rows are fetched from memory side by side. */
+    Value *waiting; /* for each, its keys and then a value for each accumulator */
+    size_t waiting_count;
+    Order orders[TABLE_BATCH];
 } Table;
 
 /* `seed` should be unpredictable, so that no input can be made to collide. NULL without memory. */
@@ -45,9 +49,22 @@ Table *table_new(const TableShape *shape, uint64_t seed);
 void table_free(Table *table);
 void table_clear(Table *table);
 
-/* Finds the row with these keys, or adds it. Whole floats among the keys become integers. NULL without
- * memory. */
+/* Finds the row with these keys, or adds it. Their texts are padded, and whole floats become integers. NULL
+ * without memory. */
 Row *table_row(Table *table, Value *keys);
+
+/* To add a record, fill in its keys and values here, and call table_add. Null values are skipped. The texts
+ * must stay valid, and nothing else may be done with the table, until table_flush. False without memory. */
+static inline Value *table_record(const Table *table) {
+    return table->waiting + table->waiting_count * (table->shape.key_count + table->shape.accumulator_count);
+}
+bool table_flush(Table *table);
+
+static inline bool table_add(Table *table, const Order *order) {
+    if (order)
+        table->orders[table->waiting_count] = *order;
+    return ++table->waiting_count < TABLE_BATCH || table_flush(table);
+}
 
 /* Whether a record with this sort value and place could be among the rows to keep. If not, it is counted. */
 bool table_wants(Table *table, const Value *sort, const Order *order);

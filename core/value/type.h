@@ -5,6 +5,8 @@
 #include "value/arena.h"
 #include "value/stamp.h"
 
+#include <string.h>
+
 typedef enum {
     TYPE_TEXT,
     TYPE_ESCAPED, /* text with backslash escapes: \" \\ \n \r \t \b \f \v \xHH; others stay as written */
@@ -38,6 +40,16 @@ size_t type_spelling(const FieldType *type, const char *text, size_t length);
 
 /* Whether some spelling of the type holds this byte. */
 bool type_may_hold(const FieldType *type, char byte);
+
+/* Whether converting this text would give it back unchanged. */
+static inline bool type_keeps(const FieldType *type, const Value *text) {
+    return type->kind == TYPE_TEXT || (type->kind == TYPE_ESCAPED && !memchr(text->text, '\\', text->length));
+}
+
+/* Whether digits alone convert to the integer that they spell. */
+static inline bool type_reads_digits(const FieldType *type) {
+    return type->kind >= TYPE_INT && type->kind <= TYPE_DURATION && type->bare_unit == 0;
+}
 
 /* Converts a whole value, which may be a number already. Blanks around a spelling do not count; null stays
  * null, and so does blank text in the types that are not text. Returns false, with null, if it will not

@@ -55,6 +55,12 @@ static inline Value value_json(const char *text, size_t length) {
     return (Value){.type = VALUE_JSON, .length = (uint32_t)length, .text = text};
 }
 
+/* Member by member: one wide load would stall on a value that was just stored in parts. */
+static inline void value_copy(Value *into, const Value *from) {
+    const volatile Value *source = from;
+    *into = (Value){.type = source->type, .length = source->length, .integer = source->integer};
+}
+
 static inline bool value_is_number(const Value *value) {
     return value->type == VALUE_INT || value->type == VALUE_FLOAT;
 }
