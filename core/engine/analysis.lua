@@ -122,6 +122,7 @@ function Analysis.open(request)
   local chosen = selection.choose(self.job, #listing.paths, request.report)
   local limit = values.limit or request.output and request.output.limit
   self.report, self.format, self.context = chosen.report, chosen.format, { limit = limit ~= 0 and limit or nil }
+  self.context.for_people = request.output ~= nil and request.output.limit ~= nil
   if chosen.format then
     options.check_all_used { self.report, self.format, request.output }
   end
