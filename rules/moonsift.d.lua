@@ -61,7 +61,9 @@ function delimited(style) end
 function emit(kind, record) end
 
 ---@param why string
-function fail(why) end
+---@param sample? string
+---@param line? integer of the block, if only that one has failed
+function fail(why, sample, line) end
 
 ---@param message string
 ---@param sample? string|number

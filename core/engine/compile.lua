@@ -239,6 +239,47 @@ BUILTINS.sub = {
   end,
 }
 
+---The nodes that `body` works out from `_part`, which go stale with each new part.
+---@param context Context
+---@param body Term
+---@param call Expression
+---@return Term[] stale `_part` first
+local function reached_from_part(context, body, call)
+  local part = context.graph:add("part", {}, "text")
+  local stale, known = { part }, { [0] = false, [part.id] = true }
+  local function depends(id)
+    if known[id] == nil then
+      known[id] = false
+      if context.graph.nodes[id].op == "fold" then
+        errors.mistake(context.place, "`%s` cannot use another sum_parts or max_parts", call.text)
+      end
+      for _, input in ipairs(context.graph.nodes[id].inputs) do
+        known[id] = depends(input) or known[id]
+      end
+      stale[#stale + 1] = known[id] and { id = id } or nil
+    end
+    return known[id]
+  end
+  depends(body.id)
+  return stale
+end
+
+for name, variant in pairs { sum_parts = 0, max_parts = 1 } do
+  BUILTINS[name] = {
+    3,
+    3,
+    function(context, terms, call)
+      if terms[2].class ~= "text" or not terms[2].constant or #terms[2].constant[1] ~= 1 then
+        errors.mistake(context.place, "the separator in `%s` must be a string of one byte", call.text)
+      end
+      local graph = context.graph
+      local body = graph:number(terms[3], call.arguments[3].text)
+      local inputs = { graph:text(terms[1]), terms[2], body, table.unpack(reached_from_part(context, body, call)) }
+      return with_unit(graph:add("fold", inputs, "number", { number = variant }), body.unit)
+    end,
+  }
+end
+
 ---@type Builtin
 local function match(context, terms, call)
   if terms[2].class ~= "text" or not terms[2].constant then

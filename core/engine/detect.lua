@@ -11,6 +11,7 @@ local detect = {}
 ---@field index integer
 ---@field named boolean by the user, not found in a folder
 ---@field long boolean there is more than the head
+---@field tail? string the last bytes of a long file that is not compressed
 ---@field size? integer
 ---@field modified? integer
 

@@ -24,6 +24,17 @@ Feed *job_open(Job *job, Input *input) {
     return input->feed;
 }
 
+/* Some logs show what they are only at their end. */
+static void set_tail(lua_State *lua, const Stream *stream) {
+    char tail[4096];
+    uint64_t size = stream_info(stream)->size;
+    int64_t length = size > HEAD_SIZE ? stream_read_at(stream, tail, sizeof tail, size - sizeof tail) : 0;
+    if (length > 0) {
+        lua_pushlstring(lua, tail, (size_t)length);
+        lua_setfield(lua, -2, "tail");
+    }
+}
+
 void push_file(lua_State *lua, const Input *input) {
     const StreamInfo *info = stream_info(input->feed->stream);
     lua_createtable(lua, 0, 8);
@@ -41,6 +52,8 @@ void push_file(lua_State *lua, const Input *input) {
         lua_pushinteger(lua, info->modified);
         lua_setfield(lua, -2, "modified");
     }
+    if (info->plain)
+        set_tail(lua, input->feed->stream);
 }
 
 /* job{chunk_size, growing} */

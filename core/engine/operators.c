@@ -202,6 +202,44 @@ static const Value *utc_offset(Program *program, Node *node) {
                       value_int(zone_offset(program->reading->script->zone, (int64_t)value_real(instant))));
 }
 
+/* Holds the piece of text that a fold is at. */
+static const Value *part(Program *program, Node *node) {
+    (void)program;
+    return &node->own;
+}
+
+enum { FOLD_TEXT, FOLD_SEPARATOR, FOLD_BODY, FOLD_PART };
+
+/* The part is followed, among a fold's inputs, by all that is worked out from it. */
+static void set_part(Node *node, Value piece) {
+    node->inputs[FOLD_PART]->own = piece;
+    for (int i = FOLD_PART; i < node->input_count; i++)
+        node->inputs[i]->round = 0;
+}
+
+/* The sum (`number` is 0) or the greatest of what the body gives for each piece of a text. */
+static const Value *fold(Program *program, Node *node) {
+    const Value *text = node_input(program, node, FOLD_TEXT);
+    if (!value_has_text(text))
+        return &NOTHING;
+    char separator = node_input(program, node, FOLD_SEPARATOR)->text[0];
+    Value total = NOTHING;
+    for (const char *at = text->text, *end = at + text->length, *stop = NULL; stop != end; at = stop + 1) {
+        stop = memchr(at, separator, (size_t)(end - at));
+        stop = stop ? stop : end;
+        set_part(node, value_text(at, (size_t)(stop - at)));
+        const Value *value = node_input(program, node, FOLD_BODY);
+        if (!value_is_number(value))
+            continue;
+        if (total.type == VALUE_NULL || (node->number && value_compare(value, &total) > 0))
+            total = *value;
+        else if (!node->number)
+            total = value_arithmetic('+', &total, value);
+    }
+    set_part(node, NOTHING);
+    return node_gives(node, total);
+}
+
 const NamedOperation EXPRESSION_OPERATIONS[] = {{"number", number},
                                                 {"number_if_any", number_if_any},
                                                 {"arithmetic", arithmetic},
@@ -222,4 +260,6 @@ const NamedOperation EXPRESSION_OPERATIONS[] = {{"number", number},
                                                 {"substring", substring},
                                                 {"contains", contains},
                                                 {"utc_offset", utc_offset},
+                                                {"part", part},
+                                                {"fold", fold},
                                                 {NULL, NULL}};

@@ -34,8 +34,9 @@ const Clock *reading_clock(Reading *reading) {
     return clock;
 }
 
-void reading_note(Reading *reading, NoteKind kind, const char *message, uint64_t count, const Value *sample) {
-    Place place = {.path = reading->order.path, .input = reading->order.input, .line = reading_line(reading)};
+static void note_at(Reading *reading, uint64_t line, NoteKind kind, const char *message, uint64_t count,
+                    const Value *sample) {
+    Place place = {.path = reading->order.path, .input = reading->order.input, .line = line};
     if (sample && value_is_number(sample)) {
         place.sample_length = number_write(sample, place.sample);
     } else if (sample && value_has_text(sample)) {
@@ -44,6 +45,16 @@ void reading_note(Reading *reading, NoteKind kind, const char *message, uint64_t
     }
     if (!notes_add(&reading->notes, kind, message, count, &place))
         script_no_memory(reading->script->lua);
+}
+
+void reading_note(Reading *reading, NoteKind kind, const char *message, uint64_t count, const Value *sample) {
+    note_at(reading, reading_line(reading), kind, message, count, sample);
+}
+
+void reading_fail_within(Reading *reading, const char *why, uint64_t index, const Value *sample) {
+    reading->tally.used--; /* the whole frame is about to be counted as used */
+    reading->tally.failed++;
+    note_at(reading, reading_line(reading) + index, NOTE_FAILED, why, 1, sample);
 }
 
 void reading_fail(Reading *reading, const char *why) {

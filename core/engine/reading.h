@@ -43,4 +43,7 @@ void reading_note(Reading *reading, NoteKind kind, const char *message, uint64_t
 /* Counts the current frame's lines as failed, once. */
 void reading_fail(Reading *reading, const char *why);
 
+/* Fails only the line of the frame that has this index, from 0. */
+void reading_fail_within(Reading *reading, const char *why, uint64_t index, const Value *sample);
+
 #endif

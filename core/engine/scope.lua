@@ -203,6 +203,8 @@ function Scope:builtin(name)
   local graph, line = self.graph, self.line
   if name == "_kind" then
     return graph:constant(self.kind.name)
+  elseif name == "_part" then
+    return graph:add("part", {}, "text")
   elseif name == "_time" then
     return self:time()
   elseif name == "_all" and line and line.pattern.open then

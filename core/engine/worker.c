@@ -187,7 +187,7 @@ static int emit(lua_State *lua) {
     return 0;
 }
 
-/* note(kind, message, sample): at the current line. */
+/* note(kind, message, sample, line): at the current line. A failure may be for one line of a block. */
 static int note(lua_State *lua) {
     Reading *reading = &current_worker(lua, "warn")->reading;
     NoteKind kind = (NoteKind)luaL_checkoption(lua, 1, NULL, NOTE_KINDS);
@@ -195,7 +195,10 @@ static int note(lua_State *lua) {
     size_t length = 0;
     const char *text = luaL_optlstring(lua, 3, "", &length);
     Value sample = value_text(text, length);
-    if (kind == NOTE_FAILED)
+    uint64_t index = (uint64_t)luaL_optinteger(lua, 4, 0) - 1;
+    if (kind == NOTE_FAILED && reading->frame_start && !reading->frame_failed && index < reading->frame.lines)
+        reading_fail_within(reading, message, index, &sample);
+    else if (kind == NOTE_FAILED)
         reading_fail(reading, message);
     else
         reading_note(reading, kind, message, 1, &sample);

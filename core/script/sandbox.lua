@@ -31,10 +31,10 @@ function table.move(from, first, last, ...) ---@diagnostic disable-line: duplica
 end
 
 ---@param kind string
----@return fun(message: string, sample?: string)
+---@return fun(message: string, sample?: string, line?: integer)
 local function noting(kind)
-  return function(message, sample)
-    native.note(kind, message, sample)
+  return function(message, sample, line)
+    native.note(kind, message, sample, line)
   end
 end
 
