@@ -87,6 +87,7 @@ size_t feed_read(Feed *feed, void *bytes, size_t length) {
     if (got < length && !stream_ended(feed->stream))
         got += stream_read(feed->stream, (char *)bytes + got, length - got);
     feed->position += got;
+    atomic_store_explicit(&feed->stored_position, stream_stored_position(feed->stream), memory_order_relaxed);
     return got;
 }
 
@@ -124,6 +125,7 @@ static void fetch_range(Feed *feed, Fetch *fetch) {
     uint64_t size = stream_info(feed->stream)->size, offset = feed->position;
     size_t wanted = size - offset < feed->chunk_size ? (size_t)(size - offset) : feed->chunk_size;
     feed->position += wanted;
+    atomic_store_explicit(&feed->stored_position, feed->position, memory_order_relaxed);
     feed->drained = fetch->drains = fetch->ends = feed->position == size;
     pthread_mutex_unlock(&feed->fetch_lock);
     int64_t got = stream_read_at(feed->stream, fetch->bytes, wanted, offset);

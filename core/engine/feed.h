@@ -40,6 +40,7 @@ typedef struct {
     pthread_mutex_t fetch_lock;
     uint64_t tickets, position; /* the offset of the next byte to fetch */
     atomic_bool drained;
+    _Atomic uint64_t stored_position, counted_position; /* in the input as stored, for progress */
 
     pthread_mutex_t turn_lock;
     pthread_cond_t turn_passed;

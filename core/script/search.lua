@@ -49,6 +49,9 @@ function search.rule_files(given)
   for _, path in ipairs(given) do
     add_path(files, path, true)
   end
+  if native.no_site_rules then
+    return files
+  end
   for path in (native.variable("MOONSIFT_PATH") or ""):gmatch("[^:]+") do
     add_path(files, path, false)
   end

@@ -4,17 +4,19 @@
 
 #include "value/encode.h"
 
-typedef enum { CELL_JSON, CELL_CSV, CELL_PLAIN } CellStyle;
+typedef enum { CELL_JSON, CELL_CSV, CELL_PLAIN, CELL_EXACT } CellStyle;
 
-static const char *const CELL_STYLES[] = {"json", "csv", "plain", NULL};
+static const char *const CELL_STYLES[] = {"json", "csv", "plain", "exact", NULL};
 
 static inline void encode_styled(Buffer *out, const Value *value, CellStyle style) {
     if (style == CELL_JSON)
         encode_json(out, value);
     else if (style == CELL_CSV)
         encode_cell(out, value, ',');
-    else
+    else if (style == CELL_PLAIN)
         encode_plain(out, value);
+    else
+        encode_json_bytes(out, value);
 }
 
 #endif
