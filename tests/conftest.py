@@ -76,3 +76,7 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+def top(*arguments, **settings):
+    return document("top", *arguments, **settings)["tables"]["top"]

@@ -21,7 +21,7 @@ local detect = {}
 ---@field weight number
 ---@field why string
 
-local GENERAL, BY_PATTERN, CERTAIN = 1, 2, 3
+local FAINT, GENERAL, BY_PATTERN, CERTAIN = 0, 1, 2, 3
 local SAMPLE_LINES, HOPELESS_AFTER, TELLING_WEIGHT, LONGEST_TRIED = 40, 12, 8, 8192
 
 ---Whether the pattern matches with every typed field converting, which is more than reading asks.
@@ -99,6 +99,7 @@ end
 ---@param head string
 ---@return number? weight
 ---@return string why
+---@return boolean? faint only a few lines fit, and they say little
 local function judge_by_patterns(format, head)
   local layout, lines = layouts.new(format), {}
   for _, line in ipairs(layout.lines) do
@@ -109,9 +110,13 @@ local function judge_by_patterns(format, head)
   if share >= 0.5 then
     return weight + share, why
   end
+  table.sort(lines, function(a, b)
+    return a.pattern.weight > b.pattern.weight
+  end)
   for _, line in ipairs(layout.every_line and #layout.starts == 0 and {} or lines) do
-    if line.pattern.weight >= TELLING_WEIGHT and occurs(line, head) then
-      return line.pattern.weight, "a line near the start fits " .. line.place
+    local telling = line.pattern.weight >= TELLING_WEIGHT
+    if (telling or format.site and line.pattern.literals[1]) and occurs(line, head) then
+      return line.pattern.weight, "a line near the start fits " .. line.place, not telling and not format.asked
     end
   end
   return nil, why
@@ -132,11 +137,11 @@ function detect.judge(format, head, file)
   if said == false or format.fallback then
     return nil, format.fallback and "it is for when nothing else fits" or "its own test says no", said == false
   end
-  local weight, why = tonumber(said) or 0, "its own test says yes"
+  local weight, why, faint = tonumber(said) or 0, "its own test says yes", nil
   if not said then
-    weight, why = judge_by_patterns(format, head)
+    weight, why, faint = judge_by_patterns(format, head)
   end
-  local rank = format.general and GENERAL or said and CERTAIN or BY_PATTERN
+  local rank = faint and FAINT or format.general and GENERAL or said and CERTAIN or BY_PATTERN
   return weight and { format = format, rank = rank, weight = weight, why = why }, why
 end
 

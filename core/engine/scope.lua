@@ -15,6 +15,7 @@ local types = require "script.types"
 ---@field functions table<string, function>
 ---@field match? Term whether the line's pattern matched
 ---@field private terms table<string, Term>
+---@field private for_every_line? boolean the definition being compiled is the format's
 ---@field private busy table<string, boolean> fields whose definitions are being compiled
 local Scope = {}
 Scope.__index = Scope
@@ -171,9 +172,10 @@ function Scope:derived(name)
   if not definition then
     return nil
   end
-  self.busy[name] = true
+  local outer = self.for_every_line
+  self.busy[name], self.for_every_line = true, definition == self.layout.fields[name]
   local term = self:define(definition, (own and line or kind).place)
-  self.busy[name] = nil
+  self.busy[name], self.for_every_line = nil, outer
   local field_type = self:declared_type(name)
   term = field_type and self.graph:convert(term, field_type, name) or term
   if given then
@@ -254,12 +256,26 @@ function Scope:find(name)
   return self.terms[name]
 end
 
+---Null, if some other line has the field: what a format defines for every line may use what only some capture.
+---@param name string
+---@return Term?
+function Scope:on_another_line(name)
+  for _, line in ipairs(self.layout.lines) do
+    for _, captured in ipairs(line ~= self.line and layouts.captures(line) or {}) do
+      if captured == name then
+        return self.graph:constant(nil)
+      end
+    end
+  end
+  return nil
+end
+
 ---As `find`, for a name that a rule wrote, so an unknown one is its mistake.
 ---@param name string
 ---@param place string|false
 ---@return Term
 function Scope:require(name, place)
-  local term = self:find(name)
+  local term = self:find(name) or self.for_every_line and self:on_another_line(name)
   if not term and self.busy[name] then
     errors.mistake(place, "`%s` is worked out from itself", name)
   elseif not term then

@@ -64,7 +64,8 @@ local function candidate_formats(report)
   return #candidates == 1 and candidates[1] or nil, candidates
 end
 
----For text that nothing recognises: the format of last resort, where the user asked for nothing particular.
+---For text that nothing recognises: the format whose file the user named or, if they asked for nothing
+---particular, the one for any text.
 ---@param lead Lead
 ---@param report? Rule
 ---@return Rule
@@ -86,8 +87,8 @@ local function last_resort(lead, report)
     and not settings.values.by
     and not settings.values.show
     and not lead.unknown_head:find("[^\0]\0")
-  for _, format in ipairs(plain and catalog.all("format") or {}) do
-    if format.fallback then
+  for _, format in ipairs(catalog.all("format")) do
+    if format.asked or plain and format.fallback then
       return format
     end
   end

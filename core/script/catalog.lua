@@ -119,7 +119,7 @@ local function load_file(file)
   elseif type(value) ~= "table" or not shipped_files(value.is) then
     errors.raise(errors.RULE, "%s: a rule must end by returning format { }, report { } or output { }", file.path)
   end
-  value.name, value.path, value.site = file.name, file.path, file.text ~= nil
+  value.name, value.path, value.site, value.asked = file.name, file.path, file.text ~= nil, file.asked
   if value.extends then
     extend(value)
   end

@@ -74,6 +74,9 @@ end
 ---@param brief? string the columns that people see, where the report has its own view
 ---@return table[]
 function ranked.items(name, tables, shown, context, brief)
+  if not context.format then
+    return { rows { name, {} } } -- there was no input
+  end
   local top = ranked.own(context) or {}
   local items = top.head and top.head(tables, shown) or {}
   shown.sorted_by = options.sort
