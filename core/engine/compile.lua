@@ -212,6 +212,7 @@ end
 for name, op in pairs {
   [".."] = { "concatenate", 2, "text" },
   len = { "length", 1, "number" },
+  shape = { "shape", 1, "text" },
   lower = { "change_case", 1, "text", ("A"):byte() },
   upper = { "change_case", 1, "text", ("a"):byte() },
   contains = { "contains", 2, "bool", 0 },
@@ -229,6 +230,14 @@ for name, op in pairs {
     end,
   }
 end
+
+BUILTINS.hash = {
+  1,
+  MANY,
+  function(context, terms)
+    return context.graph:add("hash", terms, "number")
+  end,
+}
 
 BUILTINS.sub = {
   2,

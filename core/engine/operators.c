@@ -2,7 +2,11 @@
 #include "engine/program.h"
 #include "value/digits.h"
 
+#include "scan/shape.h"
+
 #include <math.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static const Value NOTHING = {.type = VALUE_NULL};
 
@@ -193,6 +197,27 @@ static const Value *contains(Program *program, Node *node) {
     return node_gives(node, value_bool(memcmp(at, part->text, part->length) == 0));
 }
 
+static const Value *shape(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    if (!value_has_text(input))
+        return &NOTHING;
+    char *text = new_text(program, node, SHAPE_SIZE);
+    return node_gives(node, value_text(text, shape_of(input->text, input->length, text)));
+}
+
+/* The same in every run, and small enough for any reader of JSON to hold exactly. */
+static const Value *hash(Program *program, Node *node) {
+    uint64_t sum = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        const Value *input = node_input(program, node, i);
+        if (input->type == VALUE_NULL)
+            return &NOTHING;
+        sum = value_has_text(input) ? XXH3_64bits_withSeed(input->text, input->length, sum)
+                                    : XXH3_64bits_withSeed(&input->integer, sizeof input->integer, sum);
+    }
+    return node_gives(node, value_int((int64_t)(sum >> 11)));
+}
+
 /* Seconds east of UTC in the run's zone at an instant. */
 static const Value *utc_offset(Program *program, Node *node) {
     const Value *instant = node_input(program, node, 0);
@@ -259,6 +284,8 @@ const NamedOperation EXPRESSION_OPERATIONS[] = {{"number", number},
                                                 {"change_case", change_case},
                                                 {"substring", substring},
                                                 {"contains", contains},
+                                                {"shape", shape},
+                                                {"hash", hash},
                                                 {"utc_offset", utc_offset},
                                                 {"part", part},
                                                 {"fold", fold},

@@ -45,6 +45,7 @@ static void read_sink(Program *program, int spec, void *item) {
     size_t piece_count;
     sink->table = (int)member_integer(program->lua, spec, "table", 0) - 1;
     sink->filter = program_member(program, spec, "filter");
+    sink->most_rows = (size_t)member_integer(program->lua, spec, "most_rows", LUA_MAXINTEGER);
     sink->time = program_member(program, spec, "time");
     sink->keys = program_list(program, spec, "keys", &sink->key_count);
     sink->key_values = program_take(program, sink->key_count, sizeof(Value));

@@ -15,7 +15,8 @@ typedef struct {
     Value *key_values;
     Node **arguments; /* one per accumulator */
     size_t argument_count;
-    Value *pieces; /* the output's text before, between and after the columns */
+    size_t most_rows; /* the sink stops once its table has more */
+    Value *pieces;    /* the output's text before, between and after the columns */
     CellStyle style;
 } Sink;
 

@@ -103,6 +103,7 @@ end
 function Plan:sink(scope, index, query)
   local filter = self:filter(scope, query)
   local sink, names = { table = index, filter = filter and filter.id, keys = {}, arguments = {} }, {}
+  sink.most_rows = query.most
   for i, part in ipairs(query.whole and self:record_columns(scope, query) or query.keys) do
     local term = query.whole and (scope:find(part.name) or scope.graph:constant(nil))
       or self:compile(scope, query, part)

@@ -25,6 +25,7 @@ local query = {}
 ---@field having? Part
 ---@field ascending? boolean
 ---@field limit? integer
+---@field most? integer with more rows than this, it is given up
 ---@field keeps? boolean
 ---@field whole? boolean it keeps every field
 ---@field streams? boolean its records go straight to the output
@@ -39,6 +40,7 @@ local SPEC_KEYS = {
   having = "string",
   sort = "string|boolean",
   limit = "number",
+  most = "number",
   optional = "string",
   unfiltered = "boolean",
   stream = "boolean",
@@ -295,7 +297,7 @@ end
 function query.new(name, spec, report, request)
   errors.check_keys(("the table `%s`"):format(name), spec, SPEC_KEYS, report.place)
   local known = request.kind and request.kind.has
-  local self = { name = name, from = {}, filters = {}, accumulators = {}, optional = {} }
+  local self = { name = name, from = {}, filters = {}, accumulators = {}, optional = {}, most = spec.most }
   self.limit = spec.limit and spec.limit > 0 and spec.limit or nil
   for _, kind in ipairs(request.kinds) do
     self.from[kind] = true
@@ -361,7 +363,9 @@ function query.rows(self, job, index, functions, units)
   end)
   selection.metatable = { columns = columns }
   local rows, total = job:rows(index, selection)
-  if self.whole and selection.names[1] == "_all" then
+  if self.most and total > self.most then
+    return { columns = columns, omitted = 0, overflowed = true }
+  elseif self.whole and selection.names[1] == "_all" then
     spread_open_records(rows, selection.metatable)
   end
   rows.columns, rows.omitted = selection.metatable.columns, total - #rows

@@ -113,6 +113,9 @@ function Reader:choose(file)
     return lead
   end
   local detect, head = require "engine.detect", native.head()
+  if lead and lead.fallback and not select(3, detect.judge(lead, head, file)) then
+    return lead
+  end
   local verdict = detect.best(head, file)
   local format = verdict and verdict.format
   if settings.values.format then

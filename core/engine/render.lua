@@ -129,9 +129,9 @@ end
 local function view(document, output)
   local values, shown, names = settings.values, copy(document), {}
   shown.items, shown.main = {}, nil
-  local estimates = {}
+  local estimates, explained = {}, false
   for i, item in ipairs(document.items) do
-    shown.items[i] = item
+    shown.items[i], explained = item, explained or item.estimates
     if item.is == "rows" then
       local main = values.table and item.name == values.table or not values.table and item == document.main
       shown.items[i], names[#names + 1] = rows_to_show(item, main, values.limit or output.limit), item.name
@@ -147,7 +147,7 @@ local function view(document, output)
   end
   if values.table and not shown.main then
     errors.raise(errors.USAGE, "the report has no table `%s`%s", values.table, errors.suggest(values.table, names))
-  elseif estimates[1] then
+  elseif estimates[1] and not explained then
     local text = "Some values of %s are estimates: percentiles within 1%%, distinct counts within 2%%."
     table.insert(shown.items, { is = "note", text = text:format(table.concat(estimates, ", ")), estimates = true })
   end

@@ -57,6 +57,8 @@ static inline void route_record(Worker *worker, Program *program, const Route *r
             continue;
         }
         Table *table = worker->tables[sink->table];
+        if (table->row_count > sink->most_rows)
+            continue;
         if (!(table->shape.keeps ? keep_record(program, sink, table) : accumulate(program, sink, table)))
             script_no_memory(program->lua);
     }

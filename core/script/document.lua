@@ -133,11 +133,12 @@ end
 ---@return fun(text: string|string[]): Item
 local function text_item(is)
   return function(text)
+    local estimates = type(text) == "table" and text.estimates or nil
     text = type(text) == "table" and text[1] or text
     if type(text) ~= "string" then
       errors.mistake(nil, "%s takes a string", is)
     end
-    return { is = is, text = text }
+    return { is = is, text = text, estimates = estimates }
   end
 end
 

@@ -197,4 +197,14 @@ return report {
     write_layout(health, shown, write)
     return { health.probes == 0 and note(require("daemoncore").NO_STATISTICS) }
   end,
+
+  examples = {
+    {
+      {
+        'MyType = "Scheduler"\nMyCurrentTime = 100\nDCfsync = 10\nDCfsyncRuntime = 1.0\n',
+        'MyType = "Scheduler"\nMyCurrentTime = 160\nDCfsync = 40\nDCfsyncRuntime = 2.5\n',
+      },
+      text = "      2.5     0.050  0.062        30.00         40    0.000  fsync\n",
+    },
+  },
 }

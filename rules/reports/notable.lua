@@ -43,4 +43,14 @@ return report {
     end
     return items
   end,
+
+  examples = {
+    {
+      "ada 9 0\nbob 0 0\ncy 2 5\n",
+      options = { pattern = "{user} {jobs} {lost}", by = "user", show = "sum(jobs) as ran, sum(lost) as lost" },
+      tables = {
+        notable = { { user = "ada", notable_in = { "ran" } }, { user = "cy", notable_in = { "ran", "lost" } } },
+      },
+    },
+  },
 }

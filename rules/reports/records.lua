@@ -16,4 +16,12 @@ return report {
     tables.records.sorted_by = options.sort
     return { rows { "records", tables.records, columns = tables.records.columns, chart = false } }
   end,
+
+  examples = {
+    {
+      "bob 1m\nada 4s\n",
+      options = { pattern = "{user} {took:duration}" },
+      tables = { records = { { user = "bob", took = 60 }, { user = "ada", took = 4 } } },
+    },
+  },
 }

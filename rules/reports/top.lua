@@ -13,4 +13,12 @@ return report {
   build = function(tables, context)
     return ranked.items("top", tables, tables.top, context)
   end,
+
+  examples = {
+    {
+      "ada 3s\nbob 1m\nada 4s\n",
+      options = { pattern = "{user} {took:duration}", by = "user", show = "sum(took) as total, count" },
+      tables = { top = { { user = "bob", total = 60, count = 1 }, { user = "ada", total = 7, count = 2 } } },
+    },
+  },
 }
