@@ -193,6 +193,17 @@ function Analysis:add_items(built, document)
   end
 end
 
+---A report that refuses its tables may do so because the input was damaged, so that is told first.
+---@param problem any
+---@param settled Accounts
+local function raise_with_damage(problem, settled)
+  local code, message = errors.describe(problem)
+  if code == errors.INPUT and settled.warnings[1] then
+    errors.raise(code, "%s\nmoonsift: %s", table.concat(settled.warnings, "\nmoonsift: "), message)
+  end
+  error(problem, 0)
+end
+
 ---Builds the document. A report that writes its own bytes does so to the outlet, and leaves the items empty.
 ---@param outlet? Outlet
 ---@return Document
@@ -207,7 +218,11 @@ function Analysis:document(outlet)
     end
     document.written = true
     local write, flush = require("engine.render").writer(outlet)
-    self:add_items(report.write(tables, write, self.context) or {}, document)
+    local ok, result = native.try(report.write, tables, write, self.context)
+    if not ok then
+      raise_with_damage(result, settled)
+    end
+    self:add_items(result or {}, document)
     flush()
   else
     self:add_items(report.build(tables, self.context), document)

@@ -12,6 +12,7 @@ local detect = {}
 ---@field named boolean by the user, not found in a folder
 ---@field long boolean there is more than the head
 ---@field tail? string the last bytes of a long file that is not compressed
+---@field compression? string such as gzip, which the engine undoes
 ---@field size? integer
 ---@field modified? integer
 

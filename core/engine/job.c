@@ -46,6 +46,8 @@ void push_file(lua_State *lua, const Input *input) {
     lua_setfield(lua, -2, "named");
     lua_pushboolean(lua, feed_is_long(input->feed));
     lua_setfield(lua, -2, "long");
+    lua_pushstring(lua, stream_compression(input->feed->stream));
+    lua_setfield(lua, -2, "compression");
     if (info->regular) {
         lua_pushinteger(lua, (lua_Integer)info->size);
         lua_setfield(lua, -2, "size");

@@ -257,6 +257,10 @@ const StreamInfo *stream_info(const Stream *stream) {
     return &stream->source.info;
 }
 
+const char *stream_compression(const Stream *stream) {
+    return stream->compression.codec ? stream->compression.codec->name : NULL;
+}
+
 bool stream_ended(const Stream *stream) {
     return stream->text.ended;
 }

@@ -40,6 +40,9 @@ const StreamInfo *stream_info(const Stream *stream);
  * be decoded before a problem is delivered. A UTF-8 byte-order mark is left in. */
 size_t stream_read(Stream *stream, void *bytes, size_t length);
 
+/* NULL, or the name of the compression that is being undone. Known after the first read. */
+const char *stream_compression(const Stream *stream);
+
 /* Whether a read has met the true end: for a growing stream, only that of a pipe whose writers are gone. */
 bool stream_ended(const Stream *stream);
 

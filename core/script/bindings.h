@@ -13,6 +13,7 @@ void bind_values(lua_State *lua);
 void bind_types(lua_State *lua);
 void bind_splitters(lua_State *lua);
 void bind_text(lua_State *lua);
+void bind_gzip(lua_State *lua);
 void bind_files(lua_State *lua);
 
 /* Null is nil; lists and maps become tables. */

@@ -121,6 +121,7 @@ local LIBRARIES = {
     row = native.encode_row,
     printable = native.printable,
     utf8 = native.valid_utf8,
+    gzip = native.gzip,
     character_width = native.character_width,
   },
 }

@@ -156,6 +156,7 @@ static int open_native(lua_State *lua) {
     bind_types(lua);
     bind_splitters(lua);
     bind_text(lua);
+    bind_gzip(lua);
     bind_files(lua);
     return 1;
 }
