@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 
 file(STRINGS include/moonsift.h version_line REGEX "define MOONSIFT_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
@@ -10,14 +10,17 @@ if(top_level AND NOT CMAKE_BUILD_TYPE)
 endif()
 option(MOONSIFT_TESTS "Build the C tests" OFF)
 option(MOONSIFT_WERROR "Treat warnings as errors" OFF)
+option(MOONSIFT_INSTALL "Add rules to install and package" ${top_level})
+option(MOONSIFT_OWN_LUA "Link Lua in and hide it, if its static library allows that" ON)
 set(MOONSIFT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # symbols can be made local only in machine code
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -fno-plt)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -fno-plt -fno-lto)
 if(MOONSIFT_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -26,50 +29,79 @@ if(MOONSIFT_SANITIZE)
   add_link_options(-fsanitize=${MOONSIFT_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
-find_package(BZip2 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 libisal libzstd liblzma)
-pkg_check_modules(XXHASH REQUIRED libxxhash)
-pkg_check_modules(SQLITE REQUIRED sqlite3)
-
-# Each shared library adds to every start of the command, so the archive is linked where there is one.
-find_library(SQLITE_ARCHIVE NAMES libsqlite3.a sqlite3 HINTS ${SQLITE_LIBRARY_DIRS} ${SQLITE_LIBDIR})
+include(scripts/packaging/dependencies.cmake)
 
 # The core's Lua and the shipped rules are built into the library.
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} core/*.lua rules/*)
 list(TRANSFORM embedded_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_executable(moonsift_embed core/script/embed.c)
-target_link_libraries(moonsift_embed PRIVATE PkgConfig::LUA)
+target_link_libraries(moonsift_embed PRIVATE PkgConfig::MOONSIFT_LUA)
 add_custom_command(
   OUTPUT embedded.c
   COMMAND moonsift_embed embedded.c ${PROJECT_SOURCE_DIR} ${embedded_files}
   DEPENDS moonsift_embed ${embedded_paths}
-  COMMENT "Embedding Lua")
+  COMMENT "Embedding Lua"
+  VERBATIM)
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "core/cli/|core/script/embed\\.c")
-add_library(moonsift_static STATIC ${core_sources} ${PROJECT_BINARY_DIR}/embedded.c)
-set_target_properties(moonsift_static PROPERTIES OUTPUT_NAME moonsift)
-target_include_directories(moonsift_static PUBLIC include PRIVATE core ${XXHASH_INCLUDE_DIRS} ${SQLITE_INCLUDE_DIRS})
-target_link_libraries(moonsift_static PRIVATE PkgConfig::LUA PkgConfig::LIBRARIES BZip2::BZip2 ${SQLITE_ARCHIVE}
-                                              Threads::Threads ${CMAKE_DL_LIBS} m)
+list(FILTER core_sources EXCLUDE REGEX "/core/cli/[^/]*$|/core/script/embed\\.c$")
+add_library(moonsift_core OBJECT ${core_sources} ${PROJECT_BINARY_DIR}/embedded.c)
+target_include_directories(moonsift_core PUBLIC include PRIVATE core ${dependency_includes})
 
+# Each shared library adds to every start of the command, so it takes Lua and SQLite from their archives.
 file(GLOB cli_sources CONFIGURE_DEPENDS core/cli/*.c)
 add_executable(moonsift_cli ${cli_sources})
 set_target_properties(moonsift_cli PROPERTIES OUTPUT_NAME moonsift)
-target_link_libraries(moonsift_cli PRIVATE moonsift_static)
+target_link_libraries(moonsift_cli PRIVATE moonsift_core ${lua_archive} ${sqlite_archive} ${dependency_files})
+target_link_options(moonsift_cli PRIVATE LINKER:--as-needed)
+
+# Both libraries are one object in which only the API is global, so that nothing in it, and no part of its Lua,
+# can meet a name of the host's.
+add_custom_command(
+  OUTPUT sealed.o
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o joined.o $<TARGET_OBJECTS:moonsift_core> ${lua_archive} ${stream_wraps}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=moonsift_* joined.o sealed.o
+  DEPENDS moonsift_core $<TARGET_OBJECTS:moonsift_core>
+  COMMENT "Hiding all but the API"
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(moonsift_sealed DEPENDS sealed.o)
+add_library(moonsift_shared SHARED ${PROJECT_BINARY_DIR}/sealed.o)
+add_library(moonsift_static STATIC ${PROJECT_BINARY_DIR}/sealed.o)
+foreach(library moonsift_shared moonsift_static)
+  add_dependencies(${library} moonsift_sealed)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME moonsift LINKER_LANGUAGE C)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endforeach()
+set_target_properties(moonsift_shared PROPERTIES VERSION ${version} SOVERSION 0 EXPORT_NAME moonsift)
+set_target_properties(moonsift_static PROPERTIES EXPORT_NAME static)
+target_link_libraries(moonsift_shared PRIVATE ${dependency_files})
+target_link_libraries(moonsift_static INTERFACE "$<BUILD_INTERFACE:${dependency_files}>"
+                                                "$<INSTALL_INTERFACE:${dependency_flags}>")
+add_library(moonsift::moonsift ALIAS moonsift_shared)
+add_library(moonsift::static ALIAS moonsift_static)
+
+# The module's own calls to Lua go to the interpreter that loads it.
+file(GLOB module_sources CONFIGURE_DEPENDS core/cli/lua/*.c)
+add_library(moonsift_lua MODULE ${module_sources})
+set_target_properties(moonsift_lua PROPERTIES PREFIX "" OUTPUT_NAME moonsift LIBRARY_OUTPUT_DIRECTORY lua)
+target_include_directories(moonsift_lua PRIVATE ${MOONSIFT_LUA_INCLUDE_DIRS})
+target_link_libraries(moonsift_lua PRIVATE moonsift_shared Threads::Threads)
+
+if(MOONSIFT_INSTALL)
+  include(scripts/packaging/install.cmake)
+endif()
 
 if(MOONSIFT_TESTS)
   enable_testing()
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  add_library(moonsift_inside STATIC $<TARGET_OBJECTS:moonsift_core>)
+  target_include_directories(moonsift_inside INTERFACE include core ${dependency_includes})
+  target_link_libraries(moonsift_inside INTERFACE ${lua_archive} ${dependency_files} PkgConfig::CMOCKA)
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
   foreach(source ${unit_tests})
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
-    target_include_directories(${name} PRIVATE core)
-    target_link_libraries(${name} PRIVATE moonsift_static PkgConfig::CMOCKA PkgConfig::LUA PkgConfig::LIBRARIES)
+    target_link_libraries(${name} PRIVATE moonsift_inside)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 endif()

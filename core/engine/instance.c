@@ -1,13 +1,15 @@
-/* The public API. Each call is handed, protected and in the C locale, to a function of api.lua. */
+/* An instance's life. Each call is handed, protected and in the C locale, to a function of api.lua. */
 #include "engine/instance.h"
 
 #include "engine/host.h"
 #include "engine/job.h"
+#include "script/bindings.h"
 
 #include <stdlib.h>
 
 static int open_engine(lua_State *lua) {
     bind_host(lua);
+    bind_pushing(lua);
     bind_outlet(lua);
     bind_plan(lua);
     bind_job(lua);
@@ -30,9 +32,13 @@ const char *moonsift_version(void) {
     return MOONSIFT_VERSION;
 }
 
-moonsift *moonsift_open(void) {
-    moonsift *sift = calloc(1, sizeof *sift);
-    if (sift && (sift->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)) &&
+moonsift *moonsift_open(unsigned flags) {
+    moonsift *sift = flags & ~(MOONSIFT_NO_THREADS | MOONSIFT_NO_SITE_RULES) ? NULL : calloc(1, sizeof *sift);
+    if (!sift)
+        return NULL;
+    sift->flags = flags;
+    pthread_mutex_init(&sift->callback_lock, NULL);
+    if ((sift->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)) &&
         (sift->script = instance_new_script(sift)))
         return sift;
     moonsift_close(sift);
@@ -44,8 +50,14 @@ void moonsift_close(moonsift *sift) {
         return;
     script_free(sift->script);
     failure_clear(&sift->failure);
+    buffer_free(&sift->pushing.first_bytes);
+    for (HostFunction *function = sift->functions, *next; function; function = next) {
+        next = function->next;
+        free(function);
+    }
     if (sift->c_locale)
         freelocale(sift->c_locale);
+    pthread_mutex_destroy(&sift->callback_lock);
     free(sift);
 }
 
@@ -62,83 +74,92 @@ void moonsift_finish(moonsift *sift) {
     sift->finishing = true;
 }
 
-/* A function of api.lua gets the strings, then an outlet or a console. It may return a code and a message. */
-typedef struct {
-    const char *function;
-    const char *const *strings;
-    int string_count;
-    Outlet outlet;
-    const moonsift_console *console;
-} Call;
-
-static void push_console(lua_State *lua, const moonsift_console *given) {
-    moonsift_console console = {0};
-    memcpy(&console, given, given->size < sizeof console ? given->size : sizeof console);
-    lua_newtable(lua);
-    push_outlet(lua, console.out, console.context);
-    lua_setfield(lua, -2, "out");
-    push_outlet(lua, console.err, console.context);
-    lua_setfield(lua, -2, "err");
-    lua_pushinteger(lua, console.columns);
-    lua_setfield(lua, -2, "columns");
-    lua_pushboolean(lua, console.colour);
-    lua_setfield(lua, -2, "colour");
-    lua_pushboolean(lua, console.unicode);
-    lua_setfield(lua, -2, "unicode");
+static void take_answer(lua_State *lua, int index, moonsift_value *answer) {
+    size_t length;
+    Value value = lua_type(lua, index) == LUA_TSTRING ? value_null() : to_value(lua, index);
+    *answer = value_for_host(&value);
+    if (lua_type(lua, index) == LUA_TSTRING) {
+        answer->type = lua_toboolean(lua, index + 1) ? MOONSIFT_JSON : MOONSIFT_TEXT;
+        answer->text = lua_tolstring(lua, index, &length);
+        answer->length = length;
+    }
+    answer->estimated = lua_toboolean(lua, index + 2);
 }
 
-static int make_call(lua_State *lua) {
-    const Call *call = lua_touserdata(lua, 1);
-    script_push_function(lua, "engine.api", call->function);
-    lua_createtable(lua, call->string_count, 0);
-    for (int i = 0; i < call->string_count; i++) {
-        lua_pushstring(lua, call->strings[i]);
+static int make_request(lua_State *lua) {
+    const Request *request = lua_touserdata(lua, 1);
+    script_push_function(lua, "engine.api", request->function);
+    lua_createtable(lua, request->string_count, 0);
+    for (int i = 0; i < request->string_count; i++) {
+        lua_pushstring(lua, request->strings[i]);
         lua_rawseti(lua, -2, i + 1);
     }
-    if (call->console)
-        push_console(lua, call->console);
-    else
-        push_outlet(lua, call->outlet.write, call->outlet.context);
-    lua_call(lua, 2, 2);
-    if (lua_tointeger(lua, -2) != MOONSIFT_OK)
-        script_raise(lua, (int)lua_tointeger(lua, -2), "%s", lua_tostring(lua, -1));
+    if (request->push_more)
+        request->push_more(lua, request->more);
+    lua_call(lua, lua_gettop(lua) - 2, 5);
+    if (lua_tointeger(lua, 2) != MOONSIFT_OK)
+        script_raise(lua, (int)lua_tointeger(lua, 2), "%s", lua_tostring(lua, 3));
+    if (request->answer)
+        take_answer(lua, 4, request->answer);
     return 0;
 }
 
-static int enter(moonsift *sift, const Call *call) {
-    locale_t host_locale = uselocale(sift->c_locale);
-    sift->stop = sift->finishing = sift->following = false;
-    failure_clear(&sift->failure);
-    watchdog_start(&sift->watchdog, true);
-    watchdog_add(&sift->watchdog, sift->script);
-    int code = script_call(sift->script, make_call, (void *)call, &sift->failure);
-    watchdog_remove(&sift->watchdog, sift->script);
+static int ask_script(moonsift *sift, Script *script, const Request *request) {
+    sift->host_locale = uselocale(sift->c_locale);
+    if (!sift->pushing.open || sift->shaken)
+        guard_make_room(script);
+    watchdog_start(&sift->watchdog, request->lengthy && !(sift->flags & MOONSIFT_NO_THREADS));
+    watchdog_add(&sift->watchdog, script);
+    int code = script_call(script, make_request, (void *)request, &sift->failure);
+    watchdog_remove(&sift->watchdog, script);
     watchdog_stop(&sift->watchdog);
-    uselocale(host_locale);
+    uselocale(sift->host_locale);
+    sift->shaken |= code >= MOONSIFT_LIMIT;
     return code;
 }
 
-int moonsift_set(moonsift *sift, const char *option, const char *value) {
-    return enter(sift,
-                 &(Call){.function = "set", .strings = (const char *[]){option, value}, .string_count = 2});
+int instance_ask(moonsift *sift, const Request *request) {
+    return ask_script(sift, sift->script, request);
 }
 
-int moonsift_add_input(moonsift *sift, const char *path) {
-    return enter(sift, &(Call){.function = "add_input", .strings = &path, .string_count = 1});
+/* Carries what the host has set up to a new script. This also frees whatever a runaway rule holds on to. */
+static void replace_script(moonsift *sift) {
+    moonsift_value setup;
+    if (instance_ask(sift, &(Request){.function = "export", .answer = &setup}))
+        return;
+    Script *fresh = instance_new_script(sift), *spare = fresh;
+    if (!fresh) {
+        instance_fail(sift, MOONSIFT_NO_MEMORY, "out of memory");
+    } else if (!ask_script(sift, fresh,
+                           &(Request){.function = "import", .strings = &setup.text, .string_count = 1})) {
+        spare = sift->script;
+        sift->script = fresh;
+        sift->shaken = false;
+    }
+    script_free(spare);
 }
 
-int moonsift_run(moonsift *sift, const char *report) {
-    return enter(sift, &(Call){.function = "run", .strings = &report, .string_count = 1});
+void instance_fail(moonsift *sift, int code, const char *message) {
+    failure_set(&sift->failure, code, message);
 }
 
-int moonsift_render(moonsift *sift, const char *output, moonsift_writer write, void *context) {
-    return enter(sift, &(Call){.function = "render",
-                               .strings = &output,
-                               .string_count = 1,
-                               .outlet = {write, context, NULL}});
+int instance_enter(moonsift *sift, Occasion occasion) {
+    if (atomic_exchange(&sift->busy, true))
+        return MOONSIFT_USAGE;
+    if (sift->stop || sift->finishing || sift->following)
+        sift->stop = sift->finishing = sift->following = false;
+    failure_clear(&sift->failure);
+    if (occasion == BETWEEN_RUNS && sift->pushing.open)
+        instance_fail(sift, MOONSIFT_USAGE, "a run is taking pushed bytes; call moonsift_end first");
+    else if (occasion == WHILE_PUSHING && !sift->pushing.open)
+        instance_fail(sift, MOONSIFT_USAGE, "no run is taking pushed bytes; call moonsift_begin first");
+    else if (occasion == BETWEEN_RUNS && sift->shaken)
+        replace_script(sift);
+    return sift->failure.code ? instance_leave(sift) : MOONSIFT_OK;
 }
 
-int moonsift_command(moonsift *sift, int argc, const char *const *argv, const moonsift_console *console) {
-    return enter(sift,
-                 &(Call){.function = "command", .strings = argv, .string_count = argc, .console = console});
+int instance_leave(moonsift *sift) {
+    int code = sift->failure.code;
+    atomic_store_explicit(&sift->busy, false, memory_order_release);
+    return code;
 }

@@ -1,22 +1,36 @@
 #include "engine/outlet.h"
 
+#include "engine/host.h"
 #include "script/bindings.h"
-#include "script/guard.h"
 
 #include <errno.h>
 
 static const char OUTLET[] = "outlet";
 
 void push_outlet(lua_State *lua, moonsift_writer write, void *context) {
-    *(Outlet *)new_object(lua, OUTLET, sizeof(Outlet)) = (Outlet){write, context, NULL};
+    *(Outlet *)new_object(lua, OUTLET, sizeof(Outlet)) = (Outlet){.write = write, .context = context};
 }
 
 Outlet *check_outlet(lua_State *lua, int index) {
     return luaL_checkudata(lua, index, OUTLET);
 }
 
+/* 0, or why not. */
+static int pass_on(lua_State *lua, const Outlet *outlet, const char *bytes, size_t length) {
+    if (outlet->takes_records)
+        return !host_give_records(lua, bytes, length);
+    if (!outlet->write)
+        return 0;
+    if (outlet->path)
+        return outlet->write(outlet->context, bytes, length);
+    host_enter(instance_of(lua));
+    int refusal = outlet->write(outlet->context, bytes, length);
+    host_leave(instance_of(lua));
+    return refusal;
+}
+
 void outlet_write(lua_State *lua, const Outlet *outlet, const char *bytes, size_t length) {
-    int error = length && outlet->write ? outlet->write(outlet->context, bytes, length) : 0;
+    int error = length ? pass_on(lua, outlet, bytes, length) : 0;
     char reason[128];
     guard_tick(script_of(lua));
     if (error && outlet->path)

@@ -1,4 +1,4 @@
-/* Somewhere that output goes: a host's writer, or a file being replaced. */
+/* Somewhere that output goes: a host's writer or record reader, or a file being replaced. */
 #ifndef MOONSIFT_OUTLET_H
 #define MOONSIFT_OUTLET_H
 
@@ -8,6 +8,7 @@ typedef struct {
     moonsift_writer write;
     void *context;
     const char *path; /* of a file, whose writer returns an errno */
+    bool takes_records;
 } Outlet;
 
 void bind_outlet(lua_State *lua);

@@ -1,6 +1,8 @@
 /* Who reads what: workers take inputs in order, and help with a long one when none is left to take. */
 #include "engine/job.h"
 
+#include "engine/progress.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,6 +133,8 @@ static void close_input(Worker *worker) {
     if (problem)
         reading_note(&worker->reading, NOTE_DAMAGE, problem, 1, NULL);
     input->finished |= !input->deferred && (problem || !worker->job->growing);
+    if (input->finished)
+        progress_advance(worker, true);
     if (input->finished ||
         (feed && input->deferred && !feed->tickets && stream_info(feed->stream)->regular)) {
         feed_close(feed);
@@ -292,9 +296,10 @@ void job_read(Job *job, lua_State *lua) {
     Worker *first = job->workers;
     job->next_input = job->output_input = 0;
     job->hired = false;
-    job->alone = job->worker_count == 1;
+    job->alone = job->worker_count == 1 || job->sift->flags & MOONSIFT_NO_THREADS;
     for (size_t i = 0; i < job->input_count; i++)
         job->inputs[i]->done = false;
+    progress_start(job);
     run_protected(first, work);
     for (Worker *worker = first + 1; worker < first + job->worker_count; worker++)
         if (worker->started)
@@ -304,4 +309,5 @@ void job_read(Job *job, lua_State *lua) {
         if (worker->reader && !absorb(first, worker))
             script_no_memory(lua);
     job_run_alone(job, lua, work_alone);
+    progress_end(job);
 }

@@ -10,6 +10,8 @@ enum {
     WATCH_NANOSECONDS = 50 * 1000 * 1000,
     POLL_INSTRUCTIONS = 20000,
     THREAD_STACK = 4 * 1024 * 1024,
+    CORE_MEMORY = 8 * 1024 * 1024,
+    CORE_SECONDS = 1,
     MEMORY_PER_INPUT_BYTE = 16,
     INPUT_BYTES_PER_SECOND = 4 * 1024 * 1024
 };
@@ -104,6 +106,14 @@ void guard_reset(Script *script) {
     script->guard.over_limit = false;
     guard_tick(script);
     set_idle_hook(script);
+}
+
+void guard_make_room(Script *script) {
+    Guard *guard = &script->guard;
+    if (guard->limit < guard->used + CORE_MEMORY)
+        guard->limit = guard->used + CORE_MEMORY;
+    if (guard->seconds < CORE_SECONDS)
+        guard->seconds = CORE_SECONDS;
 }
 
 void guard_grant(Script *script, size_t bytes) {

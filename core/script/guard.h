@@ -13,6 +13,9 @@ void guard_free_deferred(Guard *guard);
 /* Forgets a limit that was reached. */
 void guard_reset(Script *script);
 
+/* Lets the core's own Lua run, however small the last rule's limits were or however much it left behind. */
+void guard_make_room(Script *script);
+
 /* Shows progress, which renews the time budget. */
 static inline void guard_tick(Script *script) {
     unsigned ticks = atomic_load_explicit(&script->guard.ticks, memory_order_relaxed);
