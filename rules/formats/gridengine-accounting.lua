@@ -1,0 +1,107 @@
+-- Grid Engine's accounting(5) file: colon-separated, or JSON Lines from Open Cluster Scheduler 9 on.
+local accounting = require "accounting"
+local usage = require "gridengine_usage"
+
+-- Old files have 43 columns, and Univa's go on after the 45th.
+-- stylua: ignore
+local ROW = delimited { separator = ":", least = 43, columns = {
+  "queue", "hosts", "group", "user", "name", "_job", "account", false, "_submit", "_start", "_end", "failed", "_exit",
+  "wall_s", false, false, "_rss", false, false, false, false, false, false, false, false, false, false, false, false,
+  false, false, "project", false, "parallel_environment", "cpus", "_task", "_cpu", false, false, "_40", false, "_42", "_43",
+} }
+
+-- A colon in the category moves the later columns, which are then found by their shapes.
+local SHIFTED =
+  regex [[^(?:[^:]*+:){39}(?<_category>.*?):[\d.]+:(?![\d.]+:)(?<_pe_id>[^:=, ]*):(?<_maxvmem>[\d.]+)(?::|$)]]
+
+-- The type `time` tells seconds, milliseconds and microseconds apart by their size.
+local TIMES =
+  { submit = "nullif(number(_submit), 0)", start = "nullif(number(_start), 0)", ["end"] = "nullif(number(_end), 0)" }
+
+local serial, parallel, task = usage.lines {
+  ROW,
+  split { "_head", SHIFTED },
+  when = '_42 == "NONE" or _maxvmem ~= nil',
+  types = { _rss = { "size", unit = "1K" } },
+  fields = accounting.merged(TIMES, {
+    category = 'choose(_42 == "NONE", _40, _category)',
+    _pe_task = 'choose(_42 ~= "NONE", _pe_id)',
+    _vmem = 'choose(_42 == "NONE", _43, _maxvmem)',
+    deleted_by = "nil",
+  }),
+}
+
+---Early builds of version 9.0 call `eusage` `usage`.
+---@param name string
+---@return string expression
+local function measured(name)
+  return ("coalesce(usage.eusage.%s, usage.usage.%s)"):format(name, name)
+end
+
+local json_serial, json_parallel, json_task = usage.lines {
+  json_fields {},
+  when = "job_number ~= nil",
+  fields = accounting.merged(TIMES, {
+    _job = "text(job_number)",
+    _task = "task_number",
+    _pe_task = "pe_taskid",
+    name = "job_name",
+    user = "owner",
+    queue = "qname",
+    hosts = "hostname",
+    parallel_environment = "granted_pe",
+    _submit = "submission_time",
+    _start = "start_time",
+    _end = "end_time",
+    _exit = "exit_status",
+    cpus = "slots",
+    wall_s = ("coalesce(%s, usage.rusage.ru_wallclock)"):format(measured "wallclock"),
+    _cpu = measured "cpu",
+    _rss = ("coalesce(nullif(%s, 0), usage.rusage.ru_maxrss * 1024)"):format(measured "maxrss"),
+    _vmem = measured "maxvmem",
+  }),
+}
+
+return format {
+  about = "Grid Engine's accounting file, colon-separated or JSON Lines",
+  every_line = true,
+  report = "jobs",
+  top = accounting.top,
+  state = "file",
+  finish = usage.finish,
+
+  detect = function(head)
+    local start = head:sub(1, 4096)
+    if start:find('"job_number"', 1, true) then
+      return start:find("^%s*{") ~= nil and start:find('"qname"', 1, true) ~= nil
+    end
+    local row = start:match("^[^#\r\n][^\n]*") or start:match("\n([^#\r\n][^\n]*)") or ""
+    return row:find("^[^:]*:[^:]*:[^:]*:[^:]*:[^:]*:%d+:[^:]*:%-?%d+:%d+:%d+:%d+:%d+:%d+:[%d.]+:") ~= nil
+      or start:find("^# Version: [^\n]*\n# *\r?\n# DO NOT MODIFY THIS FILE") ~= nil
+  end,
+
+  require("job").kind,
+  usage.kind,
+  line { "#" },
+  json_serial,
+  json_parallel,
+  json_task,
+  serial,
+  parallel,
+  task,
+  line { regex "^.?$" },
+
+  examples = {
+    {
+      "all.q:node01:lab:ada:fit:41:sge:0:1799056800:1799056860:1799056980:100:137:120:80:10:204800"
+        .. (":0"):rep(14)
+        .. ":NONE:physics:smp:2:3:90:1.5:0.1:-l h_rt=1:00:00,h_vmem=300M -pe smp 2:0.000000:NONE:314572800:0:0",
+      { id = "41.3", state = "failed", signal = 9, time_limit_s = 3600, cpu_eff = 0.375, mem_eff = 0.5 },
+    },
+    {
+      '{"job_number":10,"qname":"all.q","owner":"ada","slots":1,"start_time":1730532913500000,"failed":0,'
+        .. '"exit_status":0,"usage":{"eusage":{"wallclock":2.0,"cpu":0.5,"maxrss":1048576.0}}}',
+      { id = "10", state = "completed", start = 1730532913.5, cpu_eff = 0.25, mem_used = 1048576 },
+    },
+  },
+}

@@ -1,0 +1,87 @@
+-- What `qacct -j` prints: a block of keys and values for each run, and perhaps a table of totals.
+local accounting = require "accounting"
+local usage = require "gridengine_usage"
+
+local TIME = { "time", null = { "-/-", "undefined" } }
+
+local serial, parallel, task = usage.lines {
+  key_values { separator = "\n", assign = " " },
+  when = "jobnumber ~= nil and maxvmem ~= nil",
+  types = { submit = TIME, start = TIME, ["end"] = TIME, _one_process = { "size", unit = "1K" } },
+  fields = {
+    _job = "jobnumber",
+    _task = "taskid",
+    _pe_task = "pe_taskid",
+    name = "jobname",
+    user = "owner",
+    queue = "qname",
+    hosts = "hostname",
+    parallel_environment = "granted_pe",
+    submit = "qsub_time",
+    start = "start_time",
+    ["end"] = "end_time",
+    cpus = "slots",
+    wall_s = "coalesce(wallclock, ru_wallclock)",
+    _cpu = "cpu",
+    _vmem = "maxvmem",
+
+    -- These two may go on in words: `100 : assumedly after job`.
+    failed = [[capture(failed, "^[^ :]*")]],
+    _exit = [[capture(exit_status, "^[^ ]*")]],
+
+    -- Son of Grid Engine prints kibibytes as if they were bytes, so its 126.285KB is 126.285 MiB.
+    _one_process = [[choose(ends_with(ru_maxrss, "B"),
+                            capture(ru_maxrss, "[\d.]*") * size("1" .. capture(ru_maxrss, "[A-Z]+")), ru_maxrss)]],
+    _rss = "coalesce(nullif(size(maxrss), 0), _one_process)",
+  },
+}
+
+return format {
+  about = "Grid Engine's qacct -j",
+  every_line = true,
+  report = "jobs",
+  top = accounting.top,
+  state = "file",
+  finish = usage.finish,
+
+  detect = function(head)
+    return head:sub(1, 2048):find("=====\r?\nqname ") ~= nil
+  end,
+
+  starts = "===================={:[=]*}{$}",
+  require("job").kind,
+  usage.kind,
+  serial,
+  parallel,
+  task,
+  line {
+    "====================",
+    when = [[matches(_rest, "(?m)^(?:qname|jobnumber) ")]],
+    function()
+      fail("the job's block is cut short")
+    end,
+  },
+  line { "====================" },
+
+  examples = {
+    {
+      ("="):rep(62) .. [[
+
+qname        all.q
+owner        ada
+jobname      fit 1
+jobnumber    12
+taskid       undefined
+start_time   Sat Jan  2 06:43:23 2027
+slots        1
+failed       37  : qmaster enforced h_rt, h_cpu, or h_vmem limit
+exit_status  137                  (Killed)
+ru_wallclock 6s
+ru_maxrss    4.500KB
+cpu          3.000s
+maxvmem      24.000MB
+]],
+      { id = "12", name = "fit 1", state = "timeout", signal = 9, cpu_eff = 0.5, mem_used = 4718592 },
+    },
+  },
+}

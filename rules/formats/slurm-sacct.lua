@@ -1,0 +1,57 @@
+-- What sacct prints, with any columns in any order. lib/sacct.lua turns the header into the lines that read the rows.
+local accounting = require "accounting"
+
+-- JobID alone could head any table.
+local TELLING = { "jobname", "alloccpus", "ncpus", "nnodes", "elapsed", "exitcode", "maxrss", "totalcpu", "tres" }
+
+---@param head string
+---@return boolean
+local function has_header(head)
+  local start = head:sub(1, 2048):lower()
+  local header = start:find("jobid", 1, true) and require("sacct_header").find(head)
+  if not header or header.separator == "|" or header.widths then
+    return header ~= nil
+  end
+  local names = table.concat(header.columns, " ")
+  for _, name in ipairs(TELLING) do
+    if names:find(name, 1, true) and not names:find("_") then
+      return true
+    end
+  end
+  return false
+end
+
+return format {
+  about = "Slurm accounting as sacct prints it: -P, -p or fixed width, with any columns",
+  every_line = true,
+  report = "jobs",
+  top = accounting.top,
+
+  options = {
+    fields = { value = "A,B", about = "the columns of a dump with no header, as given to sacct --format" },
+    delimiter = { value = "TEXT", about = "what separates the columns, if there is no header to show it" },
+  },
+
+  detect = function(head)
+    return (options.fields or ""):lower():find("jobid", 1, true) ~= nil or has_header(head) or false
+  end,
+  header = function(head)
+    return require("sacct_header").read(head)
+  end,
+  layout = function(header)
+    return require("sacct").layout(header)
+  end,
+
+  require("job").kind,
+  kind { "job", "group, cluster, qos, gpus:int, hosts, workdir" },
+
+  examples = {
+    {
+      "JobID|JobName|State|Elapsed|AllocCPUS|NTasks|TotalCPU|ReqMem|MaxRSS\n"
+        .. "720|sort | uniq|COMPLETED|00:01:40|8||12:00.000|2Gc|\n"
+        .. "720.batch|batch|COMPLETED|00:01:40|8|1|00:00.040||20480K\n"
+        .. "720.0|solver|COMPLETED|00:01:39|8|8|11:59.960||1572864K\n",
+      { id = "720", name = "sort | uniq", state = "completed", cpu_eff = 0.9, mem_eff = 0.75 },
+    },
+  },
+}
