@@ -112,10 +112,10 @@ local function judge_by_patterns(format, head)
     return weight + share, why
   end
   table.sort(lines, function(a, b)
-    return a.pattern.weight > b.pattern.weight
+    return a.pattern:prepare().weight > b.pattern:prepare().weight
   end)
   for _, line in ipairs(layout.every_line and #layout.starts == 0 and {} or lines) do
-    local telling = line.pattern.weight >= TELLING_WEIGHT
+    local telling = line.pattern:prepare().weight >= TELLING_WEIGHT
     if (telling or format.site and line.pattern.literals[1]) and occurs(line, head) then
       return line.pattern.weight, "a line near the start fits " .. line.place, not telling and not format.asked
     end

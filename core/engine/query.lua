@@ -200,7 +200,8 @@ local function select_rows(self, functions, unit)
   local function add_column(part, term, key)
     table.insert(selection.columns, term.id)
     table.insert(selection.names, part.name)
-    table.insert(columns, { name = part.name, unit = term.unit, key = key })
+    local ranked = self.sort and squeezed(self.sort.expression.text) == squeezed(part.name) or nil
+    table.insert(columns, { name = part.name, unit = term.unit, key = key, ranked = ranked })
     reading.named[squeezed(part.name)] = term
   end
   for i, part in ipairs(self.keys) do

@@ -8,6 +8,7 @@ local document = {}
 ---@field unit? string
 ---@field label? string for people, where the name is for programs
 ---@field key? boolean it says which row this is
+---@field ranked? boolean the rows are sorted by it, so it gets the bars
 ---@field detail? boolean people see it only with --verbose
 
 ---@class Item
@@ -40,7 +41,8 @@ local ROWS_KEYS = {
   sort = "string",
   chart = "table|boolean",
 }
-local COLUMN_KEYS = { name = "string", unit = "string", label = "string", key = "boolean", detail = "boolean" }
+local COLUMN_KEYS =
+  { name = "string", unit = "string", label = "string", key = "boolean", ranked = "boolean", detail = "boolean" }
 
 ---@param given table
 ---@return Item
