@@ -105,6 +105,8 @@ for operator, outcomes in pairs { ["<"] = 1, ["=="] = 2, ["<="] = 3, [">"] = 4, 
           return operator == "==" and null or graph:add("not", { null }, "bool")
         elseif not equality and other.class == "number" then
           terms[i] = graph:number(terms[i], call.arguments[i].text)
+        elseif other.class == "number" or not equality and not other.constant then
+          terms[i] = graph.number_form(terms[i])
         end
       end
       return graph:add("compare", terms, "bool", { number = outcomes })
@@ -112,17 +114,27 @@ for operator, outcomes in pairs { ["<"] = 1, ["=="] = 2, ["<="] = 3, [">"] = 4, 
   }
 end
 
----What can be said of a value that is one of these.
----@param term Term
+---An operation whose value is one of these results.
+---@param graph Graph
+---@param op string
+---@param terms Term[]
 ---@param results Term[]
 ---@return Term
-local function one_of(term, results)
-  local class
+local function one_of(graph, op, terms, results)
+  local term, class = graph:add(op, terms, "any"), nil
+  local function number_form()
+    local forms = {}
+    for i, input in ipairs(terms) do
+      forms[i] = graph.number_form(input)
+    end
+    return graph:add(op, forms, "any")
+  end
   for _, result in ipairs(results) do
     if not result.constant or result.constant[1] ~= nil then
       class = (class == nil or class == result.class) and result.class or "any"
     end
     term.unit = term.unit or result.unit
+    term.number_form = term.number_form or result.number_form and number_form
   end
   term.class = class or "any"
   return term
@@ -133,7 +145,7 @@ for _, op in ipairs { "and", "or", "coalesce" } do
     2,
     MANY,
     function(context, terms)
-      return one_of(context.graph:add(op, terms, "any"), terms)
+      return one_of(context.graph, op, terms, terms)
     end,
   }
 end
@@ -146,7 +158,7 @@ BUILTINS.choose = {
     for i, term in ipairs(terms) do
       results[#results + 1] = (i % 2 == 0 or i == #terms) and term or nil
     end
-    return one_of(context.graph:add("choose", terms, "any"), results)
+    return one_of(context.graph, "choose", terms, results)
   end,
 }
 

@@ -152,12 +152,14 @@ end
 ---@return Verdict?
 function detect.best(head, file)
   local best
-  for _, format in ipairs(catalog.all("format")) do
-    local verdict = detect.judge(format, head, file)
-    if
-      verdict and (not best or verdict.rank > best.rank or verdict.rank == best.rank and verdict.weight > best.weight)
-    then
-      best = verdict
+  for _, general in ipairs { false, true } do
+    for _, format in ipairs(best and {} or catalog.all("format")) do
+      local verdict = (format.general or false) == general and detect.judge(format, head, file)
+      if
+        verdict and (not best or verdict.rank > best.rank or verdict.rank == best.rank and verdict.weight > best.weight)
+      then
+        best = verdict
+      end
     end
   end
   return best

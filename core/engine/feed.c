@@ -70,6 +70,16 @@ uint64_t feed_skip(Feed *feed, size_t length) {
     return lines;
 }
 
+static void cr_to_newline(char *at, size_t length) {
+    for (char *end = at + length; (at = memchr(at, '\r', (size_t)(end - at)));)
+        *at = '\n';
+}
+
+void feed_end_lines_at_cr(Feed *feed) {
+    feed->lone_cr = true;
+    cr_to_newline(feed->head.bytes, feed->head.length);
+}
+
 void feed_resume(Feed *feed, bool growing) {
     feed->growing = growing;
     feed->drained = false;
@@ -234,6 +244,8 @@ bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk) {
     Fetch fetch = {.bytes = chunk->fetched.bytes + HEADROOM};
     if (!fetch_bytes(feed, chunk, &fetch))
         return false;
+    if (feed->lone_cr)
+        cr_to_newline(fetch.bytes, fetch.length);
     fetch.newlines = count_newlines(fetch.bytes, fetch.length, framing->wide);
     if (!feed_await(feed, TURN_CUT, chunk->ticket))
         return false;

@@ -34,7 +34,8 @@ typedef struct {
     const atomic_bool *stop;
     size_t chunk_size;
     bool growing; /* running out of bytes is a pause, and an unfinished frame waits */
-    Buffer head;  /* the first bytes, for detection; chunks start at head_taken */
+    bool lone_cr;
+    Buffer head; /* the first bytes, for detection; chunks start at head_taken */
     size_t head_taken;
 
     pthread_mutex_t fetch_lock;
@@ -63,6 +64,9 @@ void feed_fill_head(Feed *feed);
 
 /* Passes over bytes of the head, and returns how many lines they held. */
 uint64_t feed_skip(Feed *feed, size_t length);
+
+/* Makes each CR of the head and of the chunks to come a newline. */
+void feed_end_lines_at_cr(Feed *feed);
 
 /* Lets a growing feed be read again after a pause, or for the last time. */
 void feed_resume(Feed *feed, bool growing);

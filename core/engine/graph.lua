@@ -9,6 +9,7 @@ local types = require "script.types"
 ---@field unit? string
 ---@field type? string the field type that it was converted to
 ---@field constant? table holds the value, if it is one
+---@field number_form? fun(): Term what stands for it where a number is wanted
 
 ---@class Graph
 ---@field nodes table[]
@@ -54,10 +55,19 @@ function Graph:constant(value)
 end
 
 ---@param term Term
+---@return Term
+function Graph.number_form(term)
+  return term.class ~= "number" and term.number_form and term.number_form() or term
+end
+
+---@param term Term
 ---@param field_type FieldType
 ---@param name string what to call the value if it will not convert
 ---@return Term
 function Graph:convert(term, field_type, name)
+  if field_type.class == "number" and field_type.name ~= "time" then
+    term = Graph.number_form(term)
+  end
   local needless = not field_type.nulls
     and (term.type == field_type.name or term.class == "text" and field_type.name == "text")
   if needless or not field_type.native or term.constant and term.constant[1] == nil then
@@ -81,7 +91,7 @@ function Graph:number(term, name)
   end
   local number = self:add(
     "number",
-    { term },
+    { Graph.number_form(term) },
     "number",
     { label = ("`%s` is not a number, so it is null"):format(name) }
   )

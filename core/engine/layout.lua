@@ -26,6 +26,7 @@ local layout = {}
 ---@field types table<string, string|table>
 ---@field time? string|function
 ---@field every_line? boolean
+---@field top? table
 
 ---@param into table
 ---@param from? table
@@ -114,7 +115,7 @@ end
 local function add_part(result, part, place)
   merge(result.fields, part.fields)
   merge(result.types, part.types)
-  merge(result, { time = part.time, every_line = part.every_line })
+  merge(result, { time = part.time, every_line = part.every_line, top = part.top })
   for _, edge in ipairs { "starts", "ends" } do
     table.insert(result[edge], patterns.from(part[edge], place))
   end

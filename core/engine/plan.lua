@@ -91,7 +91,7 @@ function Plan:argument(scope, query, accumulator)
     and term.class ~= "number"
     and term.type ~= "text"
   then
-    return scope.graph:add("number_if_any", { term }, "any")
+    return scope.graph:add("number_if_any", { Graph.number_form(term) }, "any")
   end
   return term
 end

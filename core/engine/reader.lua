@@ -213,6 +213,9 @@ function Reader:key_for(format, file)
   if ok and type(header) ~= "table" then
     errors.mistake(format.place, "`header` must return a table, or call refuse()")
   end
+  if ok and header.lone_cr then
+    native.end_lines_at_cr()
+  end
   local skip = ok and header.skip or 0
   return ok and native.serialize { format.name, header } or nil, skip
 end

@@ -57,6 +57,18 @@ void reading_fail_within(Reading *reading, const char *why, uint64_t index, cons
     note_at(reading, reading_line(reading) + index, NOTE_FAILED, why, 1, sample);
 }
 
+void reading_note_years(Reading *reading) {
+    const DayMark *mark = (const DayMark *)reading->day_marks.bytes;
+    reading->counted_to = reading->chunk.text;
+    reading->counted_line = reading->chunk.first_line;
+    for (size_t left = reading->day_marks.length / sizeof *mark; left--; mark++) {
+        reading->frame_start = mark->line;
+        if (mark->doubt)
+            reading_note(reading, NOTE_WARNING, mark->doubt, 1, NULL);
+    }
+    reading->frame_start = NULL;
+}
+
 void reading_fail(Reading *reading, const char *why) {
     bool framed = reading->frame_start != NULL;
     if (framed && reading->frame_failed)

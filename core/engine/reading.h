@@ -40,6 +40,9 @@ const Clock *reading_clock(Reading *reading);
 /* Notes something at the current place. `sample` may be NULL. */
 void reading_note(Reading *reading, NoteKind kind, const char *message, uint64_t count, const Value *sample);
 
+/* Warns of the new chunk's doubtful years. */
+void reading_note_years(Reading *reading);
+
 /* Counts the current frame's lines as failed, once. */
 void reading_fail(Reading *reading, const char *why);
 

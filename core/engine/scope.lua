@@ -134,6 +134,13 @@ function Scope:typed_capture(name, open, final)
     local plain = field_type or types.parse("text")
     field_type = setmetatable({ nulls = nulls }, { __index = plain })
   end
+  if line and line.number and not field_type then
+    term.number_form = function()
+      return self:compile(expression.parse(line.number, line.place), line.place, function(other)
+        return other == "_value" and { id = term.id, class = term.class } or self:require(other, line.place)
+      end)
+    end
+  end
   return field_type and self.graph:convert(term, field_type, name) or term
 end
 

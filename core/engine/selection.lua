@@ -150,7 +150,7 @@ local function describe(format, layout)
   for name, kind in pairs(layout.kinds) do
     fields[name] = { table.unpack(kind.names) }
   end
-  return { name = format.name, about = format.about, top = format.top, main = main, kinds = kinds, fields = fields }
+  return { name = format.name, about = format.about, top = layout.top, main = main, kinds = kinds, fields = fields }
 end
 
 ---@param spec table

@@ -99,6 +99,11 @@ static int attach(lua_State *lua) {
     return 0;
 }
 
+static int end_lines_at_cr(lua_State *lua) {
+    feed_end_lines_at_cr(current_worker(lua, "end_lines_at_cr")->input->feed);
+    return 0;
+}
+
 /* begin(plan_key, header_bytes, shared): settles how this input is read. */
 static int begin(lua_State *lua) {
     Worker *worker = current_worker(lua, "begin");
@@ -110,8 +115,8 @@ static int begin(lua_State *lua) {
         reading->tally.lines += feed_skip(input->feed, (size_t)luaL_checkinteger(lua, 2));
         reading->tally.bytes += input->feed->position;
         const char *layout = worker->plan->time_layout;
-        if (layout &&
-            !years_start(&input->years, input->feed, layout, worker->job->year, reading->script->zone))
+        if (layout && !years_start(&input->years, input->feed, input->path, layout, worker->job->year,
+                                   reading->script->zone))
             script_no_memory(lua);
     }
     worker_settle(worker, lua_toboolean(lua, 3));
@@ -146,6 +151,7 @@ static int scan(lua_State *lua) {
         years_mark(&worker->input->years, feed, &reading->chunk, reading->script->zone, &reading->day_marks);
         if (reading->day_marks.failed)
             script_no_memory(lua);
+        reading_note_years(reading);
         worker_check(worker);
         guard_grant(reading->script, stateful ? reading->chunk.length : 0);
         worker->scanning = true;
@@ -206,7 +212,8 @@ static int note(lua_State *lua) {
 }
 
 void bind_worker(lua_State *lua) {
-    static const luaL_Reg functions[] = {{"head", head}, {"attach", attach}, {"begin", begin}, {"scan", scan},
-                                         {"emit", emit}, {"note", note},     {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"head", head}, {"attach", attach}, {"begin", begin}, {"end_lines_at_cr", end_lines_at_cr},
+        {"scan", scan}, {"emit", emit},     {"note", note},   {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
 }

@@ -23,6 +23,7 @@ local declare = {}
 ---@field fields table<string, any>
 ---@field when? string|function
 ---@field null? string|string[]
+---@field number? string an expression for what a captured `_value` stands for where a number is wanted
 
 ---@class Rule a format, a report or an output, with the keys that its constructor lists
 ---@field is "format"|"report"|"output"
@@ -32,7 +33,8 @@ local declare = {}
 ---@field site boolean
 ---@field [any] any
 
-local LINE_KEYS = { types = "table", fields = "table", when = "string|function", null = "string|table" }
+local LINE_KEYS =
+  { types = "table", fields = "table", when = "string|function", null = "string|table", number = "string" }
 local BLOCK_KEYS = { starts = "string|table", ends = "string|table" }
 for key, allowed in pairs(LINE_KEYS) do
   BLOCK_KEYS[key] = allowed
@@ -45,6 +47,7 @@ local LAYOUT_KEYS = {
   types = "table",
   time = "string|function",
   every_line = "boolean",
+  top = "table",
 }
 
 local FORMAT_KEYS = {
@@ -65,7 +68,6 @@ local FORMAT_KEYS = {
   functions = "table",
   main = "string",
   report = "string",
-  top = "table",
   hint = "string",
 }
 for key, allowed in pairs(LAYOUT_KEYS) do
@@ -113,6 +115,7 @@ local function new_line(what, given, keys)
     fields = given.fields or {},
     when = given.when,
     null = given.null,
+    number = given.number,
   }
 end
 
