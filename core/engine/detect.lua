@@ -13,6 +13,8 @@ local detect = {}
 ---@field long boolean there is more than the head
 ---@field tail? string the last bytes of a long file that is not compressed
 ---@field compression? string such as gzip, which the engine undoes
+---@field ending? boolean the others may grow, but this round reads this one to its end
+---@field guest? boolean another shard reads it, unless it can be split
 ---@field size? integer
 ---@field modified? integer
 

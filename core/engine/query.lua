@@ -218,6 +218,8 @@ local function select_rows(self, functions, unit)
   return selection, columns
 end
 
+query.select_rows = select_rows
+
 ---The columns that a whole record of a kind has.
 ---@param kind? Kind
 ---@return Part[]

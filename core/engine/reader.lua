@@ -23,9 +23,10 @@ local settings = require "script.settings"
 ---@field orders Orders
 ---@field private lead? Rule
 ---@field private plans table<string, Plan> by key
----@field private states table<Rule|integer, table> by format for a run, and by input for a file that is growing
+---@field states table<Rule|integer, table> by format for a run, and by input for a file that is growing
 ---@field private real_states? table during a preview
----@field private run_keys string[] a plan for each format with state per run
+---@field private real_run_keys? string[]
+---@field run_keys string[] a plan for each format with state per run
 ---@field private files table<string, integer> how many each format read
 ---@field private empty integer
 local Reader = {}
@@ -239,20 +240,23 @@ end
 ---@param growing boolean there will be another round
 ---@return "read"|"deferred"|"skipped"
 function Reader:read(file, key, alone, growing)
-  if growing and not key and not native.head():find("\n") and #native.head() < HEAD then
+  local open = growing and not file.ending
+  if open and not key and not native.head():find("\n") and #native.head() < HEAD then
     return "read" -- too little has come to tell the format by
   end
   local format, why, skip = key and self:plan(key).layout.format, nil, 0
   if not format then
     format, why = self:choose(file)
   end
-  if not format then
+  if file.guest and (not format or format.state or format.read) then
+    return "skipped" -- another shard has the whole file
+  elseif not format then
     self.empty = self.empty + (native.head(1) == "" and 1 or 0)
     if native.head(1) ~= "" then
       native.note(file.named and "damage" or "skipped", file.named and "not read: it is " .. why or why)
     end
     return "skipped"
-  elseif growing and format.read then
+  elseif open and format.read then
     return "read" -- it can only be read whole
   elseif not alone and (format.state == "run" or format.state and growing) then
     return "deferred"
@@ -278,7 +282,7 @@ function Reader:read(file, key, alone, growing)
   else
     native.scan(format.state)
   end
-  if format.state == "file" and not growing then
+  if format.state == "file" and not open then
     self.states[file.index] = nil
     try_on_file(format.finish or type, state)
   end
@@ -297,7 +301,7 @@ end
 ---Ends the formats whose state lasts for the run.
 function Reader:finish()
   for _, key in ipairs(self.run_keys) do
-    local plan = self.plans[key]
+    local plan = self:plan(key)
     local format = plan.layout.format
     native.allow(format.path)
     attach(plan, self.states[format])
@@ -324,10 +328,12 @@ end
 ---Lets the states be finished for a look, by setting the real ones aside.
 function Reader:begin_preview()
   self.real_states, self.states = self.states, deep_copy(self.states, {})
+  self.real_run_keys, self.run_keys = self.run_keys, deep_copy(self.run_keys, {})
 end
 
 function Reader:end_preview()
   self.states, self.real_states = self.real_states or self.states, nil
+  self.run_keys, self.real_run_keys = self.real_run_keys or self.run_keys, nil
 end
 
 ---The fields of each kind that was planned for; for an open kind, those of the first records.

@@ -102,6 +102,7 @@ end
 ---@class Selection: Lead
 ---@field report Rule
 ---@field presumed boolean
+---@field layout? Layout the leading one, which a saved store can give in place of a file
 
 ---@param job Job
 ---@param count integer of the inputs
@@ -181,7 +182,8 @@ end
 ---@return Query[] tables
 ---@return table<string, boolean> kinds all that they take
 function selection.tables(chosen, context)
-  local report, format, layout = chosen.report, chosen.format, leading_layout(chosen)
+  chosen.layout = chosen.layout or leading_layout(chosen)
+  local report, format, layout = chosen.report, chosen.format, chosen.layout
   context.format = format and describe(format, layout --[[@as Layout]])
   native.allow(report.path)
   local specs = type(report.tables) == "function" and report.tables(context) or report.tables

@@ -122,3 +122,17 @@ const char *frames_cut(const Framing *framing, const char *text, const char *end
     }
     return framing->starts.count ? lines_end : text;
 }
+
+const char *frames_first_cut(const Framing *framing, const char *text, const char *end) {
+    if (frames_are_lines(framing, text, end))
+        return text;
+    for (const char *next; text < end; text = next) {
+        Value line;
+        next = line_read(text, end, &line);
+        if (any_matches(framing, &framing->starts, &line))
+            return text;
+        if (any_matches(framing, &framing->ends, &line))
+            return next;
+    }
+    return NULL;
+}

@@ -72,4 +72,8 @@ void frame_advance(const Framing *framing, Frame *frame, const char *end);
 /* The end of the last frame that more bytes cannot change. A frame starts at `text`. */
 const char *frames_cut(const Framing *framing, const char *text, const char *end);
 
+/* The first place among some whole lines where a frame starts, whatever came before them; NULL if there is
+ * none. Not for quoted rows. */
+const char *frames_first_cut(const Framing *framing, const char *text, const char *end);
+
 #endif

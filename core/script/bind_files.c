@@ -21,7 +21,7 @@ static int fail_with(lua_State *lua, const char *reason) {
     return 2;
 }
 
-static int fail(lua_State *lua, int error) {
+int push_failure(lua_State *lua, int error) {
     char reason[128];
     if (error == ENOMEM)
         script_no_memory(lua);
@@ -33,7 +33,7 @@ static int read_file(lua_State *lua) {
     size_t wanted = (size_t)luaL_optinteger(lua, 2, READ_LIMIT + 1);
     Stream *stream = stream_open(luaL_checkstring(lua, 1), script_of(lua)->interrupted);
     if (!stream)
-        return fail(lua, errno);
+        return push_failure(lua, errno);
     Buffer *text = begin_text(lua);
     for (size_t got = READ_SIZE;
          got == READ_SIZE && text->length < wanted && buffer_reserve(text, READ_SIZE);)
@@ -53,7 +53,7 @@ static int stat_path(lua_State *lua) {
     const char *path = luaL_checkstring(lua, 1);
     struct stat status;
     if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status))
-        return fail(lua, errno);
+        return push_failure(lua, errno);
     lua_createtable(lua, 0, 5);
     lua_pushstring(lua, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
     lua_setfield(lua, -2, "kind");
@@ -89,7 +89,7 @@ static int walk(lua_State *lua) {
     guard_tick(script);
     if (*script->interrupted)
         script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
-    return whole ? push_text(lua) : fail(lua, ENOMEM);
+    return whole ? push_text(lua) : push_failure(lua, ENOMEM);
 }
 
 static int variable(lua_State *lua) {
@@ -112,7 +112,7 @@ static int replace(lua_State *lua) {
     const char *path = luaL_checkstring(lua, 1);
     Replacement **owner = (Replacement **)new_object(lua, REPLACEMENT, sizeof(Replacement *));
     *owner = replace_begin(path);
-    return *owner ? 1 : fail(lua, errno);
+    return *owner ? 1 : push_failure(lua, errno);
 }
 
 Replacement *check_replacement(lua_State *lua, int index) {
@@ -133,7 +133,7 @@ static int commit(lua_State *lua) {
     bool done = replace_commit(take_replacement(lua), lua_toboolean(lua, 2), lua_toboolean(lua, 3));
     guard_tick(script_of(lua));
     lua_pushboolean(lua, true);
-    return done ? 1 : fail(lua, errno);
+    return done ? 1 : push_failure(lua, errno);
 }
 
 static int abandon(lua_State *lua) {

@@ -29,6 +29,9 @@ Value check_text(lua_State *lua, int index);
 Buffer *begin_text(lua_State *lua);
 int push_text(lua_State *lua);
 
+/* Pushes nil and what an errno means, and returns 2. */
+int push_failure(lua_State *lua, int error);
+
 /* Every entry of the text as a JSON map, in the scratch arena; null if the text does not match. */
 Value entries_as_json(lua_State *lua, Splitter *splitter, const Value *text);
 

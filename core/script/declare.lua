@@ -79,6 +79,7 @@ local REPORT_KEYS = {
   options = "table",
   examples = "table",
   format = "string",
+  compares = "boolean",
   over = "string",
   tables = "table|function",
   functions = "table",
