@@ -29,6 +29,7 @@ local document = {}
 ---@field columns Column[]
 ---@field omitted? integer how many rows a limit left out
 ---@field sorted_by? string the --sort that they are already in order of
+---@field overflowed? boolean it had more rows than its `most`, so has none
 
 local FACT_KEYS = { unit = "string", label = "string", detail = "boolean", estimated = "boolean" }
 local ROWS_KEYS = {

@@ -1,100 +1,63 @@
-local human = require "human"
-
----@param text string
----@param width integer
----@param right boolean
----@return string
-local function pad(text, width, right)
-  local blanks = (" "):rep(width - human.width(text))
-  return right and blanks .. text or text .. blanks
-end
-
 ---@param facts table[]
+---@param terminal Terminal
 ---@param write fun(...: string)
-local function write_facts(facts, write)
-  local width = 0
+local function write_facts(facts, terminal, write)
+  local sections, width = require "sections", 0
   for _, fact in ipairs(facts) do
-    width = math.max(width, human.width(encode.printable(fact.label or fact.name)))
+    width = math.max(width, require("human").width(sections.label(fact)) + 2)
   end
   for _, fact in ipairs(facts) do
-    local value = (fact.estimated and "~" or "") .. human.value(fact.value, fact.unit)
-    write(pad(encode.printable(fact.label or fact.name), width + 2, false), encode.printable(value), "\n")
+    local label = terminal.pad(sections.label(fact), width)
+    write(terminal:styled("quiet", label), terminal:wrap(sections.fact(fact), width), "\n")
   end
 end
 
 ---@param item table
----@param column table
----@return table cells the heading at 0, with `width` and `right`
-local function lay_out(item, column)
-  local cells = { [0] = encode.printable(column.label or column.name) }
-  cells.width = human.width(cells[0])
-  for i, row in ipairs(item.rows) do
-    local value, estimated = row[column.name], row._estimated and row._estimated[column.name]
-    cells[i] = (estimated and "~" or "") .. encode.printable(human.value(value, column.unit))
-    cells.width = math.max(cells.width, human.width(cells[i]))
-    cells.right = cells.right or type(value) == "number"
-  end
-  return cells
-end
-
----@param item table
+---@param terminal Terminal
 ---@param write fun(...: string)
-local function write_rows(item, write)
-  local columns = {}
-  for _, column in ipairs(item.columns) do
-    columns[#columns + 1] = (options.verbose or not column.detail) and lay_out(item, column) or nil
-  end
+local function write_table(item, terminal, write)
   if item.title then
-    write(encode.printable(item.title), "\n")
+    write(terminal:styled("heading", terminal:wrap(encode.printable(item.title), 0)), "\n")
   end
-  for i = 0, #item.rows do
-    local line = {}
-    for j, cells in ipairs(columns) do
-      line[j] = (j < #columns or cells.right) and pad(cells[i], cells.width, cells.right) or cells[i]
-    end
-    write(table.concat(line, "  "), "\n")
+  local draw = item.chart and require("sketch")[item.chart[1]]
+  if draw then
+    local lines, chart = draw(item, terminal)
+    table.insert(lines, lines[1] and chart.summary and terminal:styled("quiet", terminal:wrap(chart.summary, 0)) or nil)
+    write(lines[1] and table.concat(lines, "\n") .. "\n\n" or "")
   end
-  if item.total > #item.rows then
-    write(("... and %s (--limit 0 shows all)\n"):format(human.counted(item.total - #item.rows, "more row")))
-  end
+  require("grid").write(item, terminal, write)
+  local more = require("sections").more(item)
+  write(more and terminal:styled("quiet", terminal:wrap(more, 0)) .. "\n" or "")
 end
 
----The items that have something to show, with facts that follow each other gathered into one.
----@param document table
----@return table[]
-local function sections(document)
-  local shown = {}
-  for _, item in ipairs(document.items) do
-    local hidden = item.detail and not options.verbose or item.is == "file"
-    if item.is == "fact" and not hidden and item.value ~= nil then
-      shown[#shown + 1] = not (shown[#shown] or {}).facts and { facts = {} } or nil
-      table.insert(shown[#shown].facts, item)
-    elseif item.is ~= "fact" and not hidden and (item.is ~= "rows" or #item.rows > 0) then
-      shown[#shown + 1] = item
-    end
-  end
-  return shown
+---An indented line is a command to copy, so it is never broken.
+---@param item table
+---@param terminal Terminal
+---@return string
+local function note_text(item, terminal)
+  local text = item.text:gsub("[^\n]+", function(line)
+    return line:find("^%s") and encode.printable(line) or terminal:wrap(encode.printable(line), 0)
+  end)
+  return item.is == "failure" and terminal:styled("failure", text) or text
 end
 
 return output {
-  about = "Aligned tables in human units",
+  about = "Aligned tables in human units; on a terminal, fitted to its width, with bars and colour",
   extensions = "txt text",
   limit = 20,
+  options = { width = { about = "lay text out as on a terminal this wide; 0 for no limit", type = "int", value = "N" } },
 
-  render = function(document, write)
-    local shown = sections(document)
-    for i, section in ipairs(shown) do
+  render = function(document, write, described)
+    local terminal = require("terminal").new(described, options.width)
+    for i, section in ipairs(require("sections").of(document)) do
       write(i > 1 and "\n" or "")
       if section.facts then
-        write_facts(section.facts, write)
+        write_facts(section.facts, terminal, write)
       elseif section.rows then
-        write_rows(section, write)
+        write_table(section, terminal, write)
       else
-        write(section.text:gsub("[^\n]+", encode.printable) .. "\n")
+        write(note_text(section, terminal), "\n")
       end
-    end
-    if #shown == 0 then
-      write(("No rows, from %s.\n"):format(human.counted(document.input.records, "record")))
     end
   end,
 }

@@ -1,0 +1,145 @@
+-- A table as aligned text. To fit a width, texts are shortened but numbers never. If that is not enough, empty
+-- columns are left out and the others go on in further panels below, each with the first column again.
+local Terminal = require "terminal"
+local charts = require "charts"
+local human = require "human"
+local sections = require "sections"
+
+local grid = {}
+
+local GAP, SHORTEST_TEXT, SHORTEST_BAR, LONGEST_BAR = 2, 16, 6, 20
+
+---@class Cells a column as text, with its heading at 0
+---@field [integer] string
+---@field column Column
+---@field width integer
+---@field least integer the width that it may be cut to
+---@field right boolean
+---@field empty boolean every value is null
+
+---@param item table
+---@param column Column
+---@return Cells
+local function cells_of(item, column)
+  local cells = { [0] = sections.label(column), column = column, right = sections.is_numeric(item, column) }
+  local heading, width, cuttable = human.width(cells[0]), 0, true
+  for i, row in ipairs(item.rows) do
+    cells[i], cells.empty = sections.cell(row, column), (i == 1 or cells.empty) and row[column.name] == nil
+    width, cuttable = math.max(width, human.width(cells[i])), cuttable and type(row[column.name]) ~= "number"
+  end
+  cells.width = math.max(width, heading)
+  cells.least = cuttable and math.min(cells.width, math.max(SHORTEST_TEXT, heading)) or cells.width
+  return cells
+end
+
+---@param panel Cells[]
+---@param measure "width"|"least"
+---@return integer
+local function span(panel, measure)
+  local total = -GAP
+  for _, cells in ipairs(panel) do
+    total = total + GAP + cells[measure]
+  end
+  return total
+end
+
+---@param columns Cells[]
+---@param width? integer
+---@return Cells[][]
+local function panels_of(columns, width)
+  local panels = { {} }
+  for _, cells in ipairs(columns) do
+    if width and #panels[#panels] > 1 and span(panels[#panels], "least") + GAP + cells.least > width then
+      panels[#panels + 1] = { columns[1] }
+    end
+    table.insert(panels[#panels], cells)
+  end
+  return panels
+end
+
+---The widths that make the panel fit, taking from the widest text each time.
+---@param panel Cells[]
+---@param room? integer
+---@return integer[]
+local function widths_within(panel, room)
+  local widths, excess = {}, -GAP - (room or math.huge)
+  for i, cells in ipairs(panel) do
+    widths[i] = math.max(math.min(cells.width, room or cells.width), cells.least)
+    excess = excess + GAP + widths[i]
+  end
+  for _ = 1, excess do
+    local widest
+    for i, cells in ipairs(panel) do
+      widest = widths[i] > cells.least and widths[i] > (widths[widest] or 0) and i or widest
+    end
+    widths[widest or 0] = widest and widths[widest] - 1
+  end
+  return widths
+end
+
+---@param item table
+---@param column Column
+---@param width integer
+---@param terminal Terminal
+---@return string[]
+local function bars_of(item, column, width, terminal)
+  local bars, largest = { [0] = "" }, 0
+  for _, row in ipairs(item.rows) do
+    largest = math.max(largest, math.abs(tonumber(row[column.name]) or 0))
+  end
+  for i, row in ipairs(item.rows) do
+    bars[i] = largest > 0 and terminal:bar(math.abs(tonumber(row[column.name]) or 0) / largest, width) or ""
+  end
+  return bars
+end
+
+---@param item table
+---@param panel Cells[]
+---@param terminal Terminal
+---@param write fun(...: string)
+local function write_panel(item, panel, terminal, write)
+  local width, ranked, bar_width = terminal.width, terminal.width and charts.bar_column(item), 0
+  for _, cells in ipairs(panel) do
+    -- Bars take what is spare, and at most a third of what the texts could give up.
+    local spare = width and (width - span(panel, "width") - 1)
+    local offered = spare and math.max(spare, math.min((width - span(panel, "least") - 1) // 3, SHORTEST_BAR + 2))
+    bar_width = cells.column == ranked and offered >= SHORTEST_BAR and math.min(offered, LONGEST_BAR) or bar_width
+  end
+  local widths = widths_within(panel, width and width - (bar_width > 0 and bar_width + 1 or 0))
+  local bars = bar_width > 0 and bars_of(item, ranked, bar_width, terminal)
+  for i = 0, #item.rows do
+    local line = {}
+    for j, cells in ipairs(panel) do
+      local last, text = j == #panel, widths[j] < cells.width and terminal:cut(cells[i], widths[j]) or cells[i]
+      line[j] = (cells.right or not last) and Terminal.pad(text, widths[j], cells.right) or text
+      if bars and cells.column == ranked and (not last or bars[i] ~= "") then
+        line[j] = line[j] .. " " .. terminal:styled("chart", last and bars[i] or Terminal.pad(bars[i], bar_width))
+      end
+    end
+    local text = table.concat(line, "  ")
+    write(i == 0 and terminal:styled("heading", text) or text, "\n")
+  end
+end
+
+---@param item table
+---@param terminal Terminal
+---@param write fun(...: string)
+function grid.write(item, terminal, write)
+  local columns = {}
+  for i, column in ipairs(sections.columns(item)) do
+    columns[i] = cells_of(item, column)
+  end
+  if terminal.width and span(columns, "least") > terminal.width and not options.verbose then
+    for i = #columns, 1, -1 do
+      if columns[i].empty and not columns[i].column.key and #columns > 1 then
+        table.remove(columns, i)
+      end
+    end
+  end
+  for i, panel in ipairs(panels_of(columns, terminal.width)) do
+    write(i > 1 and "\n" or "")
+    write_panel(item, panel, terminal, write)
+  end
+end
+
+return grid
