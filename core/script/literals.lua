@@ -7,7 +7,7 @@ local literals = {}
 local function skip_class(source, at)
   at = source:match("^^?%]?()", at)
   while at <= #source and source:sub(at, at) ~= "]" do
-    at = source:match("^\\.()", at) or source:match("^%[:%^?%a+:%]()", at) or at + 1
+    at = source:match("^[^%]\\[]+()", at) or source:match("^\\.()", at) or source:match("^%[:%^?%a+:%]()", at) or at + 1
   end
   return at + 1
 end
@@ -18,6 +18,7 @@ end
 local function skip_group(source, at)
   local depth = 1
   while depth > 0 and at <= #source do
+    at = source:match("^[^()[\\]*()", at)
     local character = source:sub(at, at)
     depth = depth + (character == "(" and 1 or character == ")" and -1 or 0)
     at = character == "[" and skip_class(source, at + 1) or at + (character == "\\" and 2 or 1)
@@ -46,19 +47,21 @@ end
 ---@param source string
 ---@return string[] runs each of which is in every match
 function literals.of_regex(source)
-  if source:find("%(%?[%a^-]+[):]") or source:find("%(%*") or source:find("\\[Qc]") or source:find("%(%?#") then
+  if source:find("%(%?[%a^-]+[):]") or source:find("%(%*[%a:]") or source:find("\\[Qc]") or source:find("%(%?#") then
     return {}
   end
   local runs, run = {}, ""
   ---@type integer?
   local at = 1
   while at <= #source do
-    local byte, after = read_item(source, at --[[@as integer]])
+    -- Plain text goes at once, but for its last byte, which may be repeated.
+    local plain = source:match("^([%w _:,/=<>-]+)[%w _:,/=<>-]", at) or ""
+    local byte, after = read_item(source, at + #plain)
     if not after then
       return {}
     end
     local repeated = source:match("^[*+?][+?]?", after) or source:match("^{%d*,?%d*}[+?]?", after)
-    run = run .. (byte and (not repeated or repeated:find("^+")) and byte or "")
+    run = run .. plain .. (byte and (not repeated or repeated:find("^+")) and byte or "")
     if repeated or not byte then
       runs[#runs + 1], run = run, ""
     end
