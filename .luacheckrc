@@ -10,6 +10,7 @@ stds.rule = {
     "emit", "fail", "warn", "damaged", "refuse",
     "fact", "rows", "note", "failure", "file",
     "convert", "date", "null", "list", "sorted_keys", "suggest", "json", "encode", "options", "asset",
+    "host_functions",
   },
 }
 files["rules"].std = "+rule"

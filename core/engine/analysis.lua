@@ -25,7 +25,7 @@ local settings = require "script.settings"
 ---@field tables Query[]
 ---@field streaming boolean
 ---@field private kinds table<string, boolean>
----@field private listing Listing
+---@field listing Listing
 local Analysis = {}
 Analysis.__index = Analysis
 

@@ -61,7 +61,7 @@ end
 ---@param format? Rule
 ---@return table<string, function>
 function Reader.functions(report, format)
-  local functions = {}
+  local functions = native.host_functions()
   for _, defined in ipairs { format and format.functions or {}, report.functions or {} } do
     for name, compute in pairs(defined) do
       functions[name] = compute

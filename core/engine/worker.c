@@ -1,6 +1,7 @@
 /* A worker, and what its Reader and its format's functions can ask of it. */
 #include "engine/job.h"
 
+#include "engine/progress.h"
 #include "script/bindings.h"
 
 #include <stdlib.h>
@@ -55,6 +56,7 @@ void worker_check(Worker *worker) {
     Script *script = worker->reading.script;
     if (script->scratch.failed)
         script_no_memory(script->lua);
+    progress_advance(worker, false);
     if (job->sift->stop)
         script_raise(script->lua, MOONSIFT_INTERRUPTED, "interrupted");
     size_t bytes = 0;

@@ -23,6 +23,8 @@
 ---@class Native
 ---@field version string
 ---@field libraries string
+---@field no_threads boolean
+---@field no_site_rules boolean
 ---@field null lightuserdata
 ---@field list_metatable table
 ---@field [string] function

@@ -140,6 +140,7 @@ local Environment = { __metatable = "environment" }
 
 function Environment.__index(environment, name)
   local value = SHARED[name] or LIBRARIES[name] and copy(LIBRARIES[name])
+  value = value or name == "host_functions" and native.host_functions() or nil
   if value == nil then
     local known = errors.names(SHARED)
     table.move(errors.names(LIBRARIES), 1, 99, #known + 1, known)
