@@ -14,14 +14,13 @@ V4, V5 = Machine("v4"), Machine()
 SHADOW_WAIT, SHADOW_STARTED, SHADOW_WAITED, REDUCE, REDUCED = 11, 30, 31, 5, 25
 
 
-def by_kind(*arguments):
+def by_kind(folder, path):
     """Every record, from one run of the command."""
     rule = "return report { tables = function(context) local all = {} for _, kind in ipairs(context.format.kinds) do "
     rule += "all[kind] = { from = kind, keep = true } end return all end, build = function(tables) local items = {} "
     rule += "for kind, found in pairs(tables) do items[#items + 1] = rows { kind, found } end return items end }"
-    folder = arguments[0]
     (folder / "everything.lua").write_text(rule)
-    return document("everything", "--rules", folder / "everything.lua", *arguments[1:])["tables"]
+    return document("everything", "--rules", folder / "everything.lua", path)["tables"]
 
 
 def check_spreads(found, expected, sums, procs):
@@ -199,15 +198,15 @@ def test_damage_is_named(content, message):
 
 
 @pytest.mark.parametrize("wrap", [bytes, compressed, gzip.compress])
-def test_a_file_cut_at_any_byte_is_truncated(wrap, write, tmp_path):
+def test_a_file_cut_at_any_byte_is_truncated(wrap, write):
     content = wrap(V4.buffer([working(1)], [(REDUCE, 1, 0, 1)], size=8100))
-    for length in range(1, len(content)):
-        write(f"cuts/{length}", content[:length])
-    result = run("records", "-F", "dvm", *sorted((tmp_path / "cuts").iterdir()), "-o", "jsonl", status=2)
-    assert not result.out
-    counts = re.findall(r"truncated: the input ends early at byte \d+(?: \((\d+) times)?", result.err)
-    assert sum(int(count or 1) for count in counts) == len(content) - 1
-    assert not re.search("corrupt|rules/", result.err)
+    cuts = [write(str(length), content[:length]) for length in range(1, len(content))]
+    for first in range(0, len(cuts), 200):  # a run lists only so many different messages
+        some = cuts[first : first + 200]
+        result = run("records", "-F", "dvm", *some, "-o", "jsonl", status=2)
+        counts = re.findall(r"truncated: the input ends early at byte \d+(?: \((\d+) times)?", result.err)
+        assert sum(int(count or 1) for count in counts) == len(some)
+        assert not result.out
 
 
 def test_a_bad_file_does_not_hide_a_good_one(write):

@@ -21,7 +21,7 @@ return format {
   report = "intervals",
   options = {
     groups = {
-      about = "yield `group` records: the matrix's row sums (i), column sums (j), one row (i:GROUP) or column (j:GROUP)",
+      about = "yield `group` records: row sums (i), column sums (j), one row (i:GROUP) or one column (j:GROUP)",
       value = "WHICH",
     },
   },

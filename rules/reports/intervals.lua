@@ -1,6 +1,10 @@
 local human = require "human"
 
 local PLACES_SHOWN = 5
+local VERDICT = [[
+%s of the time of %s was lost.
+The largest cause is %s (%s).
+The largest loss is in interval %d, %s (%s).]]
 local LABELS = {
   index = "#",
   execution_time = "time",
@@ -113,7 +117,7 @@ local function verdict(root, cause, place)
   if not cause or not place then
     return ("No time was lost on %s."):format(processors)
   end
-  return ("%s of the time of %s was lost.\nThe largest cause is %s (%s).\nThe largest loss is in interval %d, %s (%s)."):format(
+  return VERDICT:format(
     human.value(1 - root.efficiency, "ratio"),
     processors,
     cause.cause,

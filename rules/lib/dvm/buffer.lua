@@ -84,7 +84,8 @@ function Buffer:read_layout()
   if self.layout == "v4" then
     return
   end
-  local start, header_size = self:offset(), nil
+  local start = self:offset()
+  local header_size
   header_size, self.gpu_size, self.threads = self:unpack("lll")
   self.slots = {}
   for slot = 0, GPU_SLOTS - 1 do
