@@ -21,7 +21,7 @@ local charts = {}
 ---@field values (number|false)[] one for each label
 ---@field unit? string
 
-local MOST = { bars = 15, stacked = 15, histogram = 60, series = 8, points = 600, heat = 48 }
+local MOST = { bars = 10, stacked = 15, histogram = 60, series = 8, points = 600, heat = 48 }
 
 ---@param item table
 ---@param name string

@@ -5,8 +5,7 @@ local human = {}
 ---@return string
 local function grouped(digits)
   local sign, whole, rest = digits:match("^(%-?)(%d+)(.*)$")
-  return #whole < 5 and digits
-    or sign .. whole:reverse():gsub("(%d%d%d)%f[%d%z]", "%1,"):reverse():gsub("^,", "") .. rest
+  return #whole < 5 and digits or sign .. whole:reverse():gsub("(%d%d%d)", "%1,"):reverse():gsub("^,", "") .. rest
 end
 
 ---Three significant digits, but never fewer than the whole part has.
