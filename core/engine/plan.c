@@ -105,7 +105,8 @@ static void read_literals(Plan *plan, int spec) {
     plan->literals_found = program_take(program, count / 64 + 1, sizeof(uint64_t));
     lua_getfield(lua, spec, "sample");
     Value sample = check_text(lua, -1);
-    plan->literals = script_need(lua, literals_new(literals, count, &sample, script_of(lua)->wide));
+    VectorWidth width = script_of(lua)->wide ? vector_width() : WIDTH_PORTABLE;
+    plan->literals = script_need(lua, literals_new(literals, count, &sample, width));
 }
 
 /* plan(description) */

@@ -1,6 +1,7 @@
 /* Each literal is known by a window of a few of its bytes, the rarest in the sample. A filter finds the
  * places where some window may start, and only there are literals compared. Few literals are filtered by
- * table look-ups on the halves of 32 bytes at once; many, by a hash of the window. */
+ * table look-ups on the halves of 32 bytes at once, or with AVX-512 on the low six bits of 64; many, by a
+ * hash of the window. */
 #include "scan/literals.h"
 
 #include "scan/fields.h"
@@ -12,6 +13,7 @@ enum {
     TRIGRAM_NOISE = 8, /* a count this low may come from other trigrams with the same hash */
     GROUP_SIZE = 8,
     MOST_GROUPS = 4,
+    MOST_WIDEST_GROUPS = 8,
     NIBBLE_WIDTH = LITERAL_MIN_LENGTH,
     HASH_WIDTH = 4,
     LONGEST_STRIDE = 4,
@@ -40,6 +42,8 @@ struct LiteralSet {
     uint32_t width_mask;
     size_t groups; /* 0 with the hash filter */
     Nibbles nibbles[MOST_GROUPS][NIBBLE_WIDTH];
+    bool widest; /* `sextets` serve in place of `nibbles` */
+    uint8_t sextets[MOST_WIDEST_GROUPS][NIBBLE_WIDTH][64];
     uint8_t *filter;
     const Window *chains[1 << CHAIN_BITS];
 };
@@ -116,17 +120,24 @@ static void add_window(LiteralSet *set, Value literal, size_t index, size_t offs
     if (set->filter)
         set->filter[hash_of(bytes, FILTER_BITS)] = 1;
     for (size_t i = 0; set->groups && i < NIBBLE_WIDTH; i++, bytes >>= 8) {
-        Nibbles *nibbles = &set->nibbles[index / GROUP_SIZE][i];
-        nibbles->low[bytes & 15] |= (uint8_t)(1 << index % GROUP_SIZE);
-        nibbles->high[bytes >> 4 & 15] |= (uint8_t)(1 << index % GROUP_SIZE);
+        size_t group = index / GROUP_SIZE;
+        uint8_t bit = (uint8_t)(1 << index % GROUP_SIZE);
+        if (set->widest) {
+            set->sextets[group][i][bytes & 63] |= bit;
+        } else {
+            set->nibbles[group][i].low[bytes & 15] |= bit;
+            set->nibbles[group][i].high[bytes >> 4 & 15] |= bit;
+        }
     }
 }
 
-static void choose_filter(LiteralSet *set, const Value *literals, size_t count, bool wide) {
+static void choose_filter(LiteralSet *set, const Value *literals, size_t count, VectorWidth width) {
     size_t shortest = HASH_WIDTH + LONGEST_STRIDE - 1;
     for (size_t i = 0; i < count; i++)
         shortest = literals[i].length < shortest ? literals[i].length : shortest;
-    if (wide && vector_available() && count && count <= MOST_GROUPS * GROUP_SIZE) {
+    set->widest = width == WIDTH_64;
+    if (width != WIDTH_PORTABLE && count &&
+        count <= (size_t)GROUP_SIZE * (set->widest ? MOST_WIDEST_GROUPS : MOST_GROUPS)) {
         set->groups = (count + GROUP_SIZE - 1) / GROUP_SIZE;
         shortest = NIBBLE_WIDTH;
     } else {
@@ -137,13 +148,13 @@ static void choose_filter(LiteralSet *set, const Value *literals, size_t count, 
     set->width_mask = UINT32_MAX >> 8 * (HASH_WIDTH - set->width);
 }
 
-LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, bool wide) {
+LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width) {
     Arena memory = {0};
     LiteralSet *set = take_zeros(&memory, 1, sizeof *set);
     if (!set)
         return NULL;
     set->memory = memory;
-    choose_filter(set, literals, count, wide);
+    choose_filter(set, literals, count, width);
     Frequencies counts = {0};
     count_sample(&counts, sample);
     for (size_t i = 0; i < count; i++) {
@@ -262,12 +273,55 @@ WIDE static const char *search_nibbles(const LiteralSet *set, const Search *sear
     default: return search_groups(set, search, MOST_GROUPS);
     }
 }
+
+/* Bit i is set where a window may start at at[i]. */
+WIDEST_TARGET KERNEL uint64_t sextet_places(const LiteralSet *set, const char *at, const size_t groups) {
+    __m512i any = _mm512_setzero_si512();
+#pragma GCC unroll 8
+    for (size_t group = 0; group < groups; group++) {
+        __m512i all = _mm512_set1_epi8(-1);
+#pragma GCC unroll 4
+        for (int i = 0; i < NIBBLE_WIDTH; i++)
+            all &= _mm512_permutexvar_epi8(_mm512_loadu_si512(at + i),
+                                           _mm512_loadu_si512(set->sextets[group][i]));
+        any |= all;
+    }
+    return _mm512_test_epi8_mask(any, any);
+}
+
+WIDEST_TARGET KERNEL const char *search_sextet_groups(const LiteralSet *set, const Search *search,
+                                                      const size_t groups) {
+    const char *block = search->start, *end = search->end;
+    for (;; block += MASK_BYTES) {
+        uint64_t places = 0;
+        while (end - block >= NIBBLE_WIDTH && !(places = sextet_places(set, block, groups)))
+            block += MASK_BYTES;
+        const char *at = places ? confirm(set, search, block, places, 1) : end;
+        if (at)
+            return at;
+    }
+}
+
+WIDEST_TARGET static const char *search_sextets(const LiteralSet *set, const Search *search) {
+    switch (set->groups) {
+    case 1: return search_sextet_groups(set, search, 1);
+    case 2:
+    case 3: return search_sextet_groups(set, search, 3);
+    case 4:
+    case 5:
+    case 6: return search_sextet_groups(set, search, 6);
+    default: return search_sextet_groups(set, search, MOST_WIDEST_GROUPS);
+    }
+}
 #else
 #define search_nibbles search_hashed
+#define search_sextets search_hashed
 #endif
 
 static const char *run(const LiteralSet *set, Search search) {
-    return set->groups ? search_nibbles(set, &search) : search_hashed(set, &search);
+    if (!set->groups)
+        return search_hashed(set, &search);
+    return set->widest ? search_sextets(set, &search) : search_nibbles(set, &search);
 }
 
 const char *literals_find(const LiteralSet *set, const char *at, const char *end) {

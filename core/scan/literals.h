@@ -2,7 +2,7 @@
 #ifndef MOONSIFT_LITERALS_H
 #define MOONSIFT_LITERALS_H
 
-#include "value/value.h"
+#include "scan/vector.h"
 
 enum { LITERAL_MIN_LENGTH = 3 };
 
@@ -10,7 +10,7 @@ typedef struct LiteralSet LiteralSet;
 
 /* Copies the literals: texts of at least LITERAL_MIN_LENGTH bytes, which may repeat. `sample` is text like
  * that to be searched, perhaps empty, and only guides speed. NULL without memory. */
-LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, bool wide);
+LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width);
 void literals_free(LiteralSet *set);
 
 /* A byte of some occurrence in the first line of [at, end) that holds a literal, or `end`. No literal holds a

@@ -12,6 +12,8 @@
 
 enum { VECTOR_SIZE = 32 };
 
+typedef enum { WIDTH_PORTABLE, WIDTH_32, WIDTH_64 } VectorWidth;
+
 #define KERNEL static inline __attribute__((always_inline))
 
 static inline uint32_t portable_equal(const char *at, char byte) {
@@ -31,11 +33,18 @@ static inline uint32_t portable_equal(const char *at, char byte) {
 #include <immintrin.h>
 
 #define WIDE_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
+#define WIDEST_TARGET __attribute__((target("avx2,bmi,bmi2,avx512f,avx512bw,avx512vbmi")))
 #define WIDE WIDE_TARGET __attribute__((flatten))
 
 static inline bool vector_available(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
            __builtin_cpu_supports("pclmul");
+}
+
+/* For the few kernels that also have an AVX-512 form. */
+static inline VectorWidth vector_width(void) {
+    bool widest = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi");
+    return !vector_available() ? WIDTH_PORTABLE : widest ? WIDTH_64 : WIDTH_32;
 }
 
 WIDE_TARGET static inline uint32_t wide_equal(const char *at, char byte) {
@@ -48,6 +57,10 @@ WIDE_TARGET static inline uint32_t wide_equal(const char *at, char byte) {
 
 static inline bool vector_available(void) {
     return false;
+}
+
+static inline VectorWidth vector_width(void) {
+    return WIDTH_PORTABLE;
 }
 #endif
 

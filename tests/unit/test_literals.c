@@ -41,7 +41,7 @@ static void check(const LiteralSet *set, const Value *literals, size_t count, co
 
 static void random_sets_agree_with_memmem(void **state) {
     (void)state;
-    static const size_t counts[] = {0, 1, 2, 8, 9, 20, 32, 33, MOST_LITERALS};
+    static const size_t counts[] = {0, 1, 2, 8, 9, 20, 32, 33, 64, 65, MOST_LITERALS};
     for (int round = 0; round < 3000; round++) {
         char spellings[MOST_LITERALS][LONGEST], text[400] = {0};
         Value literals[MOST_LITERALS];
@@ -57,8 +57,8 @@ static void random_sets_agree_with_memmem(void **state) {
         }
         char *copy = padded(text);
         Value sample = value_text(text, round % 2 ? length : 0);
-        for (int wide = 0; wide <= vector_available(); wide++) {
-            LiteralSet *set = literals_new(literals, count, &sample, wide);
+        for (VectorWidth width = WIDTH_PORTABLE; width <= vector_width(); width++) {
+            LiteralSet *set = literals_new(literals, count, &sample, width);
             size_t from = random_below(length), to = from + random_below(length - from);
             check(set, literals, count, copy, copy + length);
             check(set, literals, count, copy + from, copy + to);
