@@ -7,7 +7,7 @@ stds.rule = {
   read_globals = {
     "format", "report", "output", "line", "block", "split", "kind", "pure",
     "template", "regex", "json_fields", "key_values", "delimited",
-    "emit", "fail", "warn", "damaged", "refuse",
+    "emit", "spools", "fail", "warn", "damaged", "refuse",
     "fact", "rows", "note", "failure", "file",
     "convert", "date", "null", "list", "sorted_keys", "suggest", "json", "encode", "options", "asset",
     "host_functions",

@@ -57,8 +57,10 @@ function key_values(style) end
 function delimited(style) end
 
 ---@param kind string
----@param record table
-function emit(kind, record) end
+---@param record table|Spool
+---@param by? string
+---@param describe? fun(...): table
+function emit(kind, record, by, describe) end
 
 ---@param why string
 ---@param sample? string

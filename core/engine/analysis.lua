@@ -48,21 +48,22 @@ end
 ---Decides whether the report's one table of records can go straight to the output.
 ---@param request Request
 ---@return Query?
+---@return table stream the report's own, or else the output's
 function Analysis:streamed_table(request)
-  local stream, streamed = request.outlet and request.output and request.output.stream, nil
+  local stream, streamed = request.outlet and request.output and (self.report.stream or request.output.stream), nil
   for _, candidate in ipairs(self.tables) do
     local open = candidate.keys[1] and candidate.keys[1].name == "_all"
     local possible = stream and not candidate.sort and not candidate.limit and (stream.named or not open)
     candidate.streams = possible and candidate.streams or nil
     streamed = streamed or candidate.streams and candidate
   end
-  return streamed
+  return streamed, stream
 end
 
 ---@param chosen Selection
 ---@param request Request
 function Analysis:configure(chosen, request)
-  local values, format, streamed = settings.values, chosen.format, self:streamed_table(request)
+  local values, format, streamed, stream = settings.values, chosen.format, self:streamed_table(request)
   ---@type Orders
   local orders = {
     rules = catalog.site_files(),
@@ -74,13 +75,14 @@ function Analysis:configure(chosen, request)
     lead = format and format.name,
     presumed = chosen.presumed,
     settled = { [tostring(chosen.file and chosen.file.index)] = true },
+    skipped = format and format.skip and format.skip(self.listing.paths),
     single = #self.listing.paths == 1,
   }
   local shapes = {}
   for i, each in ipairs(self.tables) do
     shapes[i] = query.shape(each)
   end
-  local threads = format and format.state == "run" and 1 or values.threads
+  local threads = format and Reader.settle_state(format, self.kinds) == "run" and 1 or values.threads
   self.job:configure {
     settings = native.serialize(orders),
     shapes = shapes,
@@ -88,7 +90,7 @@ function Analysis:configure(chosen, request)
     memory = settings.memory(),
     year = values.year,
     outlet = streamed and request.outlet,
-    unwritten_prefix = streamed and request.output.stream.separator,
+    unwritten_prefix = streamed and stream.separator,
   }
   if streamed then
     local names = {}
@@ -96,7 +98,7 @@ function Analysis:configure(chosen, request)
       names[i] = key.name
     end
     self.streaming = true
-    request.outlet:write(request.output.stream.head(names, { report = self.report.name, table = streamed.name }))
+    request.outlet:write(stream.head(names, { report = self.report.name, table = streamed.name }))
   end
 end
 
@@ -163,6 +165,9 @@ function Analysis:results()
   end
   settings.allow(self.report.path, collectgarbage("count") * 1024)
   self.context.input = settled.input
+  if self.format then
+    self.context.state, self.format.finished = self.format.finished, nil
+  end
   return setmetatable(tables, {
     __index = function(_, name)
       errors.mistake(nil, "the report has no table `%s`%s", name, errors.suggest(name, errors.names(tables)))

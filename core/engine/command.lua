@@ -10,6 +10,8 @@ local settings = require "script.settings"
 
 local command = {}
 
+local GLANCE = 4096
+
 ---@class Console
 ---@field out Outlet
 ---@field err Outlet
@@ -100,6 +102,9 @@ function command.report(report, paths, console)
   local output, target = render.chosen_output(), settings.values.write
   local function produce(outlet)
     local analysis <close> = Analysis.open { report = report, inputs = paths, output = output, outlet = outlet }
+    function analysis.context.say(text)
+      console.out:write(text)
+    end
     analysis:read()
     local document = analysis:document(outlet)
     local terminal = target and { columns = 0, unicode = console.unicode }
@@ -122,7 +127,10 @@ end
 ---@return string? message
 local function run_drop_in(report, arguments, console)
   settings.allow(report.path)
-  local request = report.arguments(arguments)
+  local request = report.arguments(arguments, function(index)
+    local path = arguments[index]
+    return path ~= "-" and (native.stat(path) or {}).kind == "file" and native.read_file(path, GLANCE) or nil
+  end)
   if request.problem then
     errors.raise(errors.USAGE, "%s\n%s", request.problem, report.usage)
   elseif not request.inputs then

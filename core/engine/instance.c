@@ -14,6 +14,7 @@ static int open_engine(lua_State *lua) {
     bind_plan(lua);
     bind_job(lua);
     bind_worker(lua);
+    bind_spooling(lua);
     bind_cursor(lua);
     lua_pushstring(lua, MOONSIFT_VERSION);
     lua_setfield(lua, -2, "version");

@@ -76,6 +76,7 @@ struct Job {
 
 void bind_job(lua_State *lua);
 void bind_worker(lua_State *lua);
+void bind_spooling(lua_State *lua);
 void bind_cursor(lua_State *lua);
 Job *check_job(lua_State *lua, int index);
 
@@ -104,6 +105,9 @@ Worker *current_worker(lua_State *lua, const char *function);
 void worker_push_method(Worker *worker, const char *name);
 /* Between batches of records: raises if the run was stopped or the tables are too large. */
 void worker_check(Worker *worker);
+/* The route that emit was given at a stack index; raises if nothing may be emitted now. */
+const Route *worker_route(Worker *worker, int index);
+void worker_flush_if_full(Worker *worker);
 
 /* scanning.c */
 void scan_chunk(Worker *worker);

@@ -17,6 +17,7 @@ local settings = require "script.settings"
 ---@field lead? string the leading format
 ---@field presumed? boolean the user or the report chose it
 ---@field settled table<string, boolean> inputs, by index, that are known to be in it
+---@field skipped? table<string, string> by path, why the leading format leaves a file of a folder alone
 ---@field single boolean there is one input
 
 ---@class Reader
@@ -70,6 +71,17 @@ function Reader.functions(report, format)
   return functions
 end
 
+---How long a format's state lasts, which may depend on the kinds that are read.
+---@param format Rule
+---@param kinds table<string, boolean>
+---@return string?
+function Reader.settle_state(format, kinds)
+  if format.choose_state then
+    format.state = format.choose_state(kinds) == "file" and "file" or "run"
+  end
+  return format.state
+end
+
 ---@param text string serialized Orders
 ---@param first boolean this is the instance's own Lua state, which has the rules and options already
 ---@return Reader
@@ -108,7 +120,13 @@ end
 ---@return string? why it is skipped
 function Reader:choose(file)
   local lead, orders = self.lead, self.orders
-  if orders.settled[tostring(file.index)] or orders.presumed and file.named or lead and lead.path == "the pattern" then
+  if not file.named and orders.skipped and orders.skipped[file.path] then
+    return nil, orders.skipped[file.path]
+  elseif
+    orders.settled[tostring(file.index)]
+    or orders.presumed and file.named
+    or lead and lead.path == "the pattern"
+  then
     return lead
   elseif lead and lead.detect and not lead.general and lead.detect(native.head(GLANCE), file) == true then
     return lead
@@ -163,7 +181,8 @@ function Reader:plan(key)
     local layout = layouts.new(format, header)
     local request =
       { tables = orders.tables, functions = Reader.functions(catalog.get("report", orders.report), format) }
-    request.stream = orders.output and catalog.get("output", orders.output).stream
+    request.stream = orders.output
+      and (catalog.get("report", orders.report).stream or catalog.get("output", orders.output).stream)
     native.allow(format.path)
     if format.site then
       Plan.check(layout, request.functions)
@@ -228,7 +247,7 @@ end
 function Reader:state_for(format, key, file)
   local owner = format.state == "run" and format or file.index
   if format.state and not self.states[owner] then
-    self.states[owner] = format.start and format.start(file) or {}
+    self.states[owner] = format.start and format.start(file, self.orders.kinds) or {}
     table.insert(self.run_keys, format.state == "run" and key or nil)
   end
   return self.states[owner]
@@ -248,6 +267,7 @@ function Reader:read(file, key, alone, growing)
   if not format then
     format, why = self:choose(file)
   end
+  local lasts = format and Reader.settle_state(format, self.orders.kinds)
   if file.guest and (not format or format.state or format.read) then
     return "skipped" -- another shard has the whole file
   elseif not format then
@@ -258,7 +278,7 @@ function Reader:read(file, key, alone, growing)
     return "skipped"
   elseif open and format.read then
     return "read" -- it can only be read whole
-  elseif not alone and (format.state == "run" or format.state and growing) then
+  elseif not alone and (lasts == "run" or lasts and growing) then
     return "deferred"
   elseif #self.run_keys == 0 and not growing then
     settings.allow(format.path)
@@ -308,6 +328,7 @@ function Reader:finish()
     if format.finish then
       format.finish(self.states[format])
     end
+    format.finished = self.states[format]
   end
 end
 

@@ -163,7 +163,7 @@ end
 function render.document(document, output, outlet, terminal, streamed)
   local shown, write, flush = view(document, output), render.writer(outlet)
   settings.allow(output.path, collectgarbage("count") * 1024)
-  if streamed then
+  if streamed and not document.written then
     write(output.stream.tail and output.stream.tail(shown) or "")
   elseif not document.written then
     output.render(shown, write, terminal)

@@ -175,23 +175,33 @@ static int scan(lua_State *lua) {
     return 0;
 }
 
+const Route *worker_route(Worker *worker, int index) {
+    lua_State *lua = worker->reading.script->lua;
+    size_t route = (size_t)lua_tointeger(lua, index) - 1;
+    if (worker->emitting || route >= worker->plan->emit_count)
+        luaL_error(lua, "emit() cannot be used here");
+    return &worker->plan->emit_routes[route];
+}
+
+void worker_flush_if_full(Worker *worker) {
+    if (worker->output.length > FLUSH_SIZE && !worker->scanning)
+        worker_flush(worker);
+}
+
 /* emit(route, record) */
 static int emit(lua_State *lua) {
     Worker *worker = current_worker(lua, "emit");
     Program *program = &worker->plan->emitted;
-    size_t route = (size_t)lua_tointeger(lua, 1) - 1;
-    if (worker->emitting || route >= worker->plan->emit_count)
-        return luaL_error(lua, "emit() cannot be used here");
+    const Route *route = worker_route(worker, 1);
     Arena *scratch = &worker->reading.script->scratch;
     ArenaMark mark = arena_mark(scratch);
     program->round++;
     program->record = 2;
-    deliver(worker, program, &worker->plan->emit_routes[route]);
+    deliver(worker, program, route);
     arena_rewind(scratch, mark);
     if (worker->reading.tally.records % RECORDS_BETWEEN_CHECKS == 0)
         worker_check(worker);
-    if (worker->output.length > FLUSH_SIZE && !worker->scanning)
-        worker_flush(worker);
+    worker_flush_if_full(worker);
     return 0;
 }
 

@@ -61,7 +61,8 @@ local FORMAT_KEYS = {
   binary = "boolean",
   header = "function",
   layout = "function",
-  state = "string",
+  state = "string|function",
+  skip = "function",
   start = "function",
   read = "function",
   finish = "function",
@@ -87,6 +88,7 @@ local REPORT_KEYS = {
   write = "function",
   arguments = "function",
   usage = "string",
+  stream = "table",
 }
 
 local OUTPUT_KEYS = {
@@ -250,7 +252,9 @@ end
 function declare.format(given)
   local format = new_rule("format", given, FORMAT_KEYS)
   declare.check_layout(format, format.place)
-  if format.state and format.state ~= "file" and format.state ~= "run" then
+  if type(format.state) == "function" then
+    format.choose_state, format.state = format.state, "run"
+  elseif format.state and format.state ~= "file" and format.state ~= "run" then
     errors.mistake(format.place, '`state` is "file" or "run"')
   elseif #format == 0 and not format.extends then
     errors.mistake(format.place, "the format has no line { }, block { } or kind { }")

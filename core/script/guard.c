@@ -214,7 +214,7 @@ static int allow(lua_State *lua) {
     guard_tick(script);
     if (lua_gettop(lua) > 1) {
         script->guard.seconds = luaL_checknumber(lua, 2);
-        script->guard.limit = (size_t)luaL_checknumber(lua, 3);
+        script->guard.limit = (size_t)luaL_checknumber(lua, 3) + 2 * script->guard.spooled;
         script->guard.ceiling = (size_t)luaL_checknumber(lua, 4);
     }
     return 0;

@@ -30,4 +30,13 @@
 ---@field [string] function
 local native = {}
 
+native.new_spool, native.merge_spools = spools.new, spools.merge
+native.read_spool, native.read_tagged = spools.read, spools.read_tagged
+
+---@param route integer
+---@param spool Spool
+---@param by? string
+---@param describe? function
+function native.emit_spool(route, spool, by, describe) end
+
 return native

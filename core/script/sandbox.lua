@@ -76,11 +76,13 @@ local SHARED = {
   key_values = patterns.key_values,
   delimited = patterns.delimited,
 
-  emit = function(kind, record)
+  emit = function(kind, record, by, describe)
     local route = sandbox.routes[kind]
     if not route then
       local known = errors.names(sandbox.routes)
       errors.mistake(nil, "emit needs a kind { } that lists the fields of `%s`%s", kind, errors.suggest(kind, known))
+    elseif type(record) == "userdata" then
+      return native.emit_spool(route, record, by, describe)
     elseif type(record) ~= "table" then
       errors.mistake(nil, "emit takes a kind and a table of fields")
     end
@@ -115,6 +117,12 @@ local LIBRARIES = {
   string = string,
   table = table,
   utf8 = utf8,
+  spools = {
+    new = native.new_spool,
+    merge = native.merge_spools,
+    read = native.read_spool,
+    read_tagged = native.read_tagged,
+  },
   json = { decode = native.decode, encode = native.encode },
   encode = {
     value = native.encode,

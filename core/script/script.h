@@ -25,6 +25,7 @@ typedef struct Script Script;
 /* What guard.c keeps. The watchdog's thread touches only the atomics and its own two members. */
 typedef struct {
     size_t used, limit, ceiling;
+    size_t spooled; /* the part of `used` that is outside Lua's heap */
     bool over_limit;
     void *deferred; /* blocks not yet freed, because the watchdog may be reading them */
     atomic_uint ticks, overdue_ticks;

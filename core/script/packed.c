@@ -1,0 +1,214 @@
+#include "script/packed.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char SEPARATORS[] = ", \t\n";
+
+/* Pushes the next word of a list, and returns it; NULL at the end. */
+static const char *push_word(lua_State *lua, const char **text) {
+    const char *start = *text + strspn(*text, SEPARATORS);
+    *text = start + strcspn(start, SEPARATORS);
+    return *text == start ? NULL : lua_pushlstring(lua, start, (size_t)(*text - start));
+}
+
+static bool parse_type(const char *text, Slot *slot) {
+    char *end;
+    unsigned long size = strtoul(text + (*text != '\0'), &end, 10);
+    slot->type = (SlotType)*text;
+    slot->size = (uint32_t)size;
+    if (*end || !size || size > LARGEST_RECORD)
+        return false;
+    if (slot->type == SLOT_INT || slot->type == SLOT_UNSIGNED)
+        return size <= 8 && !(size & (size - 1));
+    return slot->type == SLOT_FLOAT ? size == 4 || size == 8
+                                    : slot->type == SLOT_TEXT || slot->type == SLOT_PAD;
+}
+
+static void add_slot(lua_State *lua, Layout *layout, const char *word) {
+    const char *colon = strchr(word, ':');
+    size_t length = colon ? (size_t)(colon - word) : 0;
+    Slot slot = {.offset = (uint32_t)layout->size};
+    if (!parse_type(colon ? colon + 1 : word, &slot) || (slot.type == SLOT_PAD) != (length == 0))
+        luaL_error(lua,
+                   "`%s` is not a field such as id:i4, flags:u2, time:f8, name:c32, or padding such as x4",
+                   word);
+    if (length >= SLOT_NAME_SIZE || layout->count == MOST_SLOTS || layout->size + slot.size > LARGEST_RECORD)
+        luaL_error(lua, "at `%s`: a layout has at most %d fields, %d bytes, and names of %d letters", word,
+                   MOST_SLOTS, LARGEST_RECORD, SLOT_NAME_SIZE - 1);
+    if (layout_find(layout, memcpy(layout->names[layout->count], word, length)))
+        luaL_error(lua, "the layout has two fields named `%s`", layout->names[layout->count]);
+    layout->untidy |= (uint32_t)(slot.type == SLOT_TEXT || slot.type == SLOT_PAD) << layout->count;
+    layout->slots[layout->count++] = slot;
+    layout->size += slot.size;
+}
+
+void layout_parse(lua_State *lua, const char *text, Layout *layout) {
+    memset(layout, 0, sizeof *layout);
+    for (const char *word; (word = push_word(lua, &text)); lua_pop(lua, 1))
+        add_slot(lua, layout, word);
+    if (!layout->count)
+        luaL_error(lua, "a layout needs a field");
+}
+
+const Slot *layout_find(const Layout *layout, const char *name) {
+    for (size_t i = 0; *name && i < layout->count; i++)
+        if (strcmp(layout->names[i], name) == 0)
+            return &layout->slots[i];
+    return NULL;
+}
+
+Slot layout_slot(lua_State *lua, const Layout *layout, const char *name) {
+    const Slot *slot = layout_find(layout, name);
+    if (!slot) {
+        luaL_error(lua, "the spool has no field `%s`", name);
+        __builtin_unreachable();
+    }
+    return *slot;
+}
+
+Slot layout_number(lua_State *lua, const Layout *layout, const char *name) {
+    Slot slot = layout_slot(lua, layout, name);
+    if (slot.type == SLOT_TEXT)
+        luaL_error(lua, "the field `%s` must be a number", name);
+    return slot;
+}
+
+SlotList layout_list(lua_State *lua, const Layout *layout, const char *names) {
+    SlotList list = {0};
+    for (const char *word; (word = push_word(lua, &names)); lua_pop(lua, 1)) {
+        if (list.count && strcmp(word, "desc") == 0)
+            list.slots[list.count - 1].descending = true;
+        else if (list.count < MOST_SLOTS)
+            list.slots[list.count++] = layout_slot(lua, layout, word);
+        else
+            luaL_error(lua, "a list has at most %d fields", MOST_SLOTS);
+    }
+    return list;
+}
+
+static void store_bits(const Slot *slot, char *record, uint64_t bits) {
+    bits = htole64(bits);
+    if (slot->size == 8)
+        memcpy(record + slot->offset, &bits, 8);
+    else if (slot->size == 4)
+        memcpy(record + slot->offset, &bits, 4);
+    else
+        memcpy(record + slot->offset, &bits, slot->size);
+}
+
+static void store_real(const Slot *slot, char *record, double real) {
+    uint64_t wide;
+    uint32_t narrow;
+    memcpy(&wide, &real, sizeof wide);
+    memcpy(&narrow, &(float){(float)real}, sizeof narrow);
+    store_bits(slot, record, slot->size == sizeof wide ? wide : narrow);
+}
+
+static bool store_integer(const Slot *slot, char *record, Value value) {
+    if (value.type == VALUE_FLOAT && fabs(value.real) < 0x1p63 && value.real == floor(value.real))
+        value = value_int((int64_t)value.real);
+    if (value.type != VALUE_INT && value.type != VALUE_BOOL)
+        return false;
+    store_bits(slot, record, (uint64_t)value.integer);
+    return slot_integer(slot, record) == value.integer && (slot->type == SLOT_INT || value.integer >= 0);
+}
+
+void slot_store(lua_State *lua, const Slot *slot, char *record, Value value) {
+    char *at = record + slot->offset;
+    if (slot->type == SLOT_FLOAT && (value_is_number(&value) || value.type == VALUE_NULL)) {
+        store_real(slot, record, value.type == VALUE_NULL ? NAN : value_real(&value));
+    } else if (slot->type == SLOT_TEXT && value.type == VALUE_TEXT && value.length <= slot->size) {
+        memmove(at, value.text, value.length);
+        memset(at + value.length, 0, slot->size - value.length);
+    } else if (slot->type == SLOT_FLOAT || slot->type == SLOT_TEXT || !store_integer(slot, record, value)) {
+        luaL_error(lua, "a value does not fit the %c%d field at byte %d of its record", (int)slot->type,
+                   (int)slot->size, (int)slot->offset);
+    }
+}
+
+void record_blank(const Layout *layout, char *record) {
+    memset(record, 0, layout->size);
+    for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
+        if (slot->type == SLOT_FLOAT)
+            store_real(slot, record, NAN);
+}
+
+void record_tidy(const Layout *layout, char *record, bool big_endian) {
+    for (uint32_t bits = layout->untidy; bits; bits &= bits - 1) {
+        const Slot *slot = &layout->slots[__builtin_ctz(bits)];
+        char *at = record + slot->offset;
+        size_t used = slot->type == SLOT_TEXT ? strnlen(at, slot->size) : 0;
+        if (slot->size - used == 4)
+            memset(at + used, 0, 4);
+        else
+            memset(at + used, 0, slot->size - used);
+    }
+    for (const Slot *slot = layout->slots; big_endian && slot < layout->slots + layout->count; slot++)
+        if (slot->type != SLOT_TEXT && slot->type != SLOT_PAD)
+            store_bits(slot, record, __builtin_bswap64(slot_bits(slot, record)) >> (64 - 8 * slot->size));
+}
+
+static void read_source(lua_State *lua, Move *move, const char *text, const Layout *from,
+                        const char *const *sources) {
+    if (strcmp(text, "#") == 0) {
+        move->source = -1;
+        return;
+    }
+    for (int i = 0; sources[i]; i++) {
+        size_t length = strlen(sources[i]);
+        if (strncmp(text, sources[i], length) == 0 && text[length] == '.') {
+            move->source = i;
+            text += length + 1;
+            break;
+        }
+    }
+    move->from = layout_slot(lua, from, text);
+    move->same = move->from.type == move->to.type && move->from.size == move->to.size;
+}
+
+static void add_move(Moves *moves, Move move) {
+    Move *last = &moves->moves[moves->count ? moves->count - 1 : 0];
+    if (last->same && move.same && last->source == move.source &&
+        last->from.offset + last->to.size == move.from.offset &&
+        last->to.offset + last->to.size == move.to.offset)
+        last->to.size += move.to.size;
+    else
+        moves->moves[moves->count++] = move;
+}
+
+Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to, const char *const *sources,
+                 bool by_name) {
+    Moves moves = {0};
+    bool given = !lua_isnoneornil(lua, index);
+    if (given) {
+        luaL_checktype(lua, index, LUA_TTABLE);
+        for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1))
+            layout_slot(lua, to, lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "?");
+    }
+    for (size_t i = 0; i < to->count; i++) {
+        const char *name = to->names[i], *text = by_name && layout_find(from, name) ? name : NULL;
+        int top = lua_gettop(lua);
+        if (given && lua_getfield(lua, index, name) != LUA_TNIL)
+            text = luaL_tolstring(lua, -1, NULL);
+        if (text) {
+            Move move = {.to = to->slots[i]};
+            read_source(lua, &move, text, from, sources);
+            add_move(&moves, move);
+        }
+        lua_settop(lua, top);
+    }
+    return moves;
+}
+
+void moves_apply(lua_State *lua, const Moves *moves, char *target, const char *const *records,
+                 size_t number) {
+    for (const Move *move = moves->moves; move < moves->moves + moves->count; move++) {
+        if (move->same)
+            copy_bytes(target + move->to.offset, records[move->source] + move->from.offset, move->to.size);
+        else
+            slot_store(lua, &move->to, target,
+                       move->source < 0 ? value_int((int64_t)number)
+                                        : slot_value(&move->from, records[move->source]));
+    }
+}

@@ -1,0 +1,142 @@
+/* Records of a fixed layout. In memory their numbers are little-endian, and all unused bytes are zero. */
+#ifndef MOONSIFT_PACKED_H
+#define MOONSIFT_PACKED_H
+
+#include "script/script.h"
+
+#include <endian.h>
+#include <string.h>
+
+enum { MOST_SLOTS = 32, SLOT_NAME_SIZE = 32, LARGEST_RECORD = 65536 };
+
+typedef enum {
+    SLOT_INT = 'i',
+    SLOT_UNSIGNED = 'u',
+    SLOT_FLOAT = 'f',
+    SLOT_TEXT = 'c',
+    SLOT_PAD = 'x'
+} SlotType;
+
+/* Where a field lies in a record. */
+typedef struct {
+    SlotType type;
+    uint32_t offset, size;
+    bool descending; /* only in a SlotList */
+} Slot;
+
+typedef struct {
+    size_t size, count;
+    uint32_t untidy; /* a bit for each slot that may hold stray bytes */
+    Slot slots[MOST_SLOTS];
+    char names[MOST_SLOTS][SLOT_NAME_SIZE];
+} Layout;
+
+typedef struct {
+    size_t count;
+    Slot slots[MOST_SLOTS];
+} SlotList;
+
+/* These raise the rule's mistakes. A layout is "name:i4, x4, name:f8"; a list is "name, name desc". */
+void layout_parse(lua_State *lua, const char *text, Layout *layout);
+SlotList layout_list(lua_State *lua, const Layout *layout, const char *names);
+Slot layout_slot(lua_State *lua, const Layout *layout, const char *name);
+Slot layout_number(lua_State *lua, const Layout *layout, const char *name);
+
+/* NULL if there is no such field. */
+const Slot *layout_find(const Layout *layout, const char *name);
+
+/* A record in which integers are 0, texts are empty and floats are null. */
+void record_blank(const Layout *layout, char *record);
+/* Turns a record from a file into one as memory holds it. */
+void record_tidy(const Layout *layout, char *record, bool big_endian);
+
+/* Raises if the value does not fit. */
+void slot_store(lua_State *lua, const Slot *slot, char *record, Value value);
+
+/* memcpy, without a call for the sizes that fields and records usually have. */
+static inline void copy_bytes(char *to, const char *from, size_t size) {
+    if (size >= 16 && size <= 48) {
+        memcpy(to, from, 16);
+        memcpy(to + size / 2 - 8, from + size / 2 - 8, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
+    } else if (size >= 8 && size < 16) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size == 4) {
+        memcpy(to, from, 4);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+/* These four are for numbers only. */
+static inline uint64_t slot_bits(const Slot *slot, const char *record) {
+    const uint8_t *at = (const uint8_t *)record + slot->offset;
+    uint32_t half;
+    uint64_t whole;
+    if (slot->size == sizeof half)
+        return memcpy(&half, at, sizeof half), le32toh(half);
+    if (slot->size == sizeof whole)
+        return memcpy(&whole, at, sizeof whole), le64toh(whole);
+    return slot->size == 1 ? at[0] : at[0] | (uint64_t)at[1] << 8;
+}
+
+static inline int64_t slot_integer(const Slot *slot, const char *record) {
+    unsigned spare = slot->type == SLOT_INT ? 64 - 8 * slot->size : 0;
+    return (int64_t)(slot_bits(slot, record) << spare) >> spare;
+}
+
+static inline double slot_real(const Slot *slot, const char *record) {
+    union {
+        uint64_t bits;
+        double real;
+    } wide = {slot_bits(slot, record)};
+    if (slot->type != SLOT_FLOAT)
+        return slot->type == SLOT_INT ? (double)slot_integer(slot, record) : (double)wide.bits;
+    union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)wide.bits};
+    return slot->size == sizeof wide ? wide.real : narrow.real;
+}
+
+/* Bits that compare as the number does. */
+static inline uint64_t slot_rank(const Slot *slot, const char *record) {
+    const uint64_t sign = UINT64_C(1) << 63;
+    if (slot->type != SLOT_FLOAT)
+        return (uint64_t)slot_integer(slot, record) ^ (slot->type == SLOT_INT ? sign : 0);
+    uint64_t bits;
+    memcpy(&bits, &(double){slot_real(slot, record) + 0.0}, sizeof bits); /* the sum turns -0 into 0 */
+    return bits & sign ? ~bits : bits | sign;
+}
+
+/* A text is borrowed from the record, and is not padded. */
+static inline Value slot_value(const Slot *slot, const char *record) {
+    if (slot->type == SLOT_TEXT)
+        return value_text(record + slot->offset, strnlen(record + slot->offset, slot->size));
+    if (slot->type == SLOT_FLOAT)
+        return value_float(slot_real(slot, record));
+    int64_t integer = slot_integer(slot, record);
+    return slot->type == SLOT_INT || integer >= 0 ? value_int(integer) : value_float(slot_real(slot, record));
+}
+
+/* How the fields of a record are filled from others. */
+typedef struct {
+    int source; /* which of the records, or -1 for the number */
+    Slot from, to;
+    bool same; /* the bytes can be copied, and may be those of several fields */
+} Move;
+
+typedef struct {
+    size_t count;
+    Move moves[MOST_SLOTS];
+} Moves;
+
+/* Reads a table of {target = "field", "source.field" or "#"} at a stack index, which may hold nil. `sources`
+ * ends with NULL, and a plain field is the first one's. With `by_name`, a target that is not in the table
+ * takes the field of its own name, if there is one. */
+Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to, const char *const *sources,
+                 bool by_name);
+void moves_apply(lua_State *lua, const Moves *moves, char *target, const char *const *records, size_t number);
+
+#endif

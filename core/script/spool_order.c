@@ -1,0 +1,219 @@
+/* Sorting, merging and grouping spools. All are stable. */
+#include "script/spool.h"
+
+enum { SHORT_RUN = 16 };
+
+/* A record's position, with the rank of its first field, which settles most comparisons. */
+typedef struct {
+    uint64_t rank;
+    size_t index;
+} Entry;
+
+typedef struct {
+    lua_State *lua;
+    const Spool *spool;
+    SlotList by;
+    Entry *spare;
+    size_t merges;
+} Sorter;
+
+static inline uint64_t leading_rank(const Slot *slot, const char *record) {
+    uint64_t rank = slot->type == SLOT_TEXT ? 0 : slot_rank(slot, record);
+    return slot->descending ? ~rank : rank;
+}
+
+static bool record_precedes(const SlotList *by, const char *a, const char *b) {
+    for (const Slot *slot = by->slots; slot < by->slots + by->count; slot++) {
+        uint64_t first = leading_rank(slot, a), second = leading_rank(slot, b);
+        if (first != second)
+            return first < second;
+        int order = slot->type == SLOT_TEXT ? memcmp(a + slot->offset, b + slot->offset, slot->size) : 0;
+        if (order)
+            return (order < 0) != slot->descending;
+    }
+    return false;
+}
+
+static inline bool precedes(const Sorter *sorter, Entry a, Entry b) {
+    if (a.rank != b.rank)
+        return a.rank < b.rank;
+    return record_precedes(&sorter->by, spool_at(sorter->spool, a.index), spool_at(sorter->spool, b.index));
+}
+
+/* Only the part where the runs overlap moves, so records that are nearly in order take linear time. */
+static void merge_runs(Sorter *sorter, Entry *first, Entry *middle, const Entry *end) {
+    Entry *to = middle, *left = sorter->spare;
+    while (to > first && precedes(sorter, *middle, to[-1]))
+        to--;
+    const Entry *left_end = mempcpy(left, to, (size_t)(middle - to) * sizeof *to);
+    while (left < left_end)
+        *to++ = middle < end && precedes(sorter, *middle, *left) ? *middle++ : *left++;
+    spool_step(sorter->lua, sorter->merges++);
+}
+
+static void sort_entries(Sorter *sorter, Entry *entries, size_t count) {
+    if (count > SHORT_RUN) {
+        sort_entries(sorter, entries, count / 2);
+        sort_entries(sorter, entries + count / 2, count - count / 2);
+        merge_runs(sorter, entries, entries + count / 2, entries + count);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        Entry entry = entries[i];
+        size_t at = i;
+        for (; at && precedes(sorter, entry, entries[at - 1]); at--)
+            entries[at] = entries[at - 1];
+        entries[at] = entry;
+    }
+}
+
+/* Follows each cycle of the permutation, so that no second copy of the records is needed. */
+static void put_in_order(lua_State *lua, Spool *spool, Entry *entries) {
+    size_t size = spool->layout.size;
+    char *held = push_scratch(lua, size, 1)->bytes;
+    for (size_t first = 0; first < spool->count; first++) {
+        spool_step(lua, first);
+        if (entries[first].index == first)
+            continue;
+        copy_bytes(held, spool_at(spool, first), size);
+        for (size_t at = first, from; entries[at].index != at; at = from) {
+            from = entries[at].index;
+            entries[at].index = at;
+            copy_bytes(spool_at(spool, at), from == first ? held : spool_at(spool, from), size);
+        }
+    }
+}
+
+/* spool:sort(fields) */
+int spool_sort(lua_State *lua) {
+    Spool *spool = check_spool(lua, 1);
+    Sorter sorter = {
+        .lua = lua, .spool = spool, .by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 2))};
+    luaL_argcheck(lua, sorter.by.count, 2, "no field is named");
+    Entry *entries = (Entry *)push_scratch(lua, sizeof(Entry), spool->count)->bytes;
+    sorter.spare = (Entry *)push_scratch(lua, sizeof(Entry), spool->count / 2)->bytes;
+    for (size_t i = 0; i < spool->count; i++)
+        entries[i] = (Entry){leading_rank(&sorter.by.slots[0], spool_at(spool, i)), i};
+    sort_entries(&sorter, entries, spool->count);
+    put_in_order(lua, spool, entries);
+    lua_pushvalue(lua, 1);
+    return 1;
+}
+
+/* The next record of one of the spools being merged. */
+typedef struct {
+    uint64_t rank;
+    size_t place;
+    const char *at, *end;
+} Head;
+
+static inline bool head_precedes(const Head *a, const Head *b) {
+    return (a->rank < b->rank) | ((a->rank == b->rank) & (a->place < b->place));
+}
+
+static inline void sift_down(Head *heap, size_t count, size_t at, Head head) {
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && head_precedes(&heap[child + 1], &heap[child]);
+        if (!head_precedes(&heap[child], &head))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = head;
+}
+
+static Spool *listed_spool(lua_State *lua, size_t index) {
+    lua_rawgeti(lua, 1, (lua_Integer)index + 1);
+    Spool *spool = check_spool(lua, -1);
+    lua_pop(lua, 1);
+    return spool;
+}
+
+/* spools.merge(list, field) */
+int spool_merge(lua_State *lua) {
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    const Spool *first = listed_spool(lua, 0);
+    Slot by = layout_number(lua, &first->layout, luaL_checkstring(lua, 2));
+    size_t listed = lua_rawlen(lua, 1), size = first->layout.size, count = 0, total = 0;
+    Head *heap = (Head *)push_scratch(lua, sizeof(Head), listed)->bytes;
+    for (size_t i = 0; i < listed; i++) {
+        const Spool *spool = listed_spool(lua, i);
+        spool_check_alike(lua, first, spool);
+        total += spool->count;
+        if (spool->count)
+            heap[count++] =
+                (Head){slot_rank(&by, spool->bytes), i, spool->bytes, spool_at(spool, spool->count)};
+    }
+    for (size_t i = count; i--;)
+        sift_down(heap, count, i, heap[i]);
+    Spool *merged = push_spool(lua, &first->layout, total);
+    while (count) {
+        Head head = heap[0];
+        spool_add(lua, merged, head.at);
+        if ((head.at += size) < head.end)
+            head.rank = slot_rank(&by, head.at);
+        else
+            head = heap[--count];
+        sift_down(heap, count, 0, head);
+        spool_step(lua, merged->count);
+    }
+    for (size_t i = 0; i < listed; i++)
+        spool_empty(lua, listed_spool(lua, i));
+    return 1;
+}
+
+typedef struct {
+    size_t count;
+    Spool *spool;
+} Group;
+
+/* spool:group(fields): moves the records to a list of spools, one for each key. */
+int spool_group(lua_State *lua) {
+    Spool *spool = check_spool(lua, 1);
+    SlotList by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 2));
+    Keys keys = keys_new(lua, &by);
+    uint32_t *numbers = (uint32_t *)push_scratch(lua, sizeof *numbers, spool->count)->bytes;
+    Spool *found = push_scratch(lua, sizeof(Group), 0);
+    for (size_t i = 0; i < spool->count; i++) {
+        numbers[i] = (uint32_t)keys_number(&keys, &by, spool_at(spool, i));
+        if (numbers[i] == found->count)
+            *(Group *)spool_extend(lua, found) = (Group){0};
+        ((Group *)found->bytes)[numbers[i]].count++;
+        spool_step(lua, i);
+    }
+    Group *groups = (Group *)found->bytes;
+    lua_newtable(lua);
+    for (size_t i = 0; i < found->count; i++) {
+        groups[i].spool = push_spool(lua, &spool->layout, found->count > 1 ? groups[i].count : 0);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    if (found->count == 1)
+        spool_swap(spool, groups[0].spool);
+    for (size_t i = 0; i < spool->count; i++) {
+        spool_add(lua, groups[numbers[i]].spool, spool_at(spool, i));
+        spool_step(lua, i);
+    }
+    spool_empty(lua, spool);
+    return 1;
+}
+
+/* spool:mark(flag, keys, order): sets the flag of each key's first record in that order. */
+int spool_mark(lua_State *lua) {
+    Spool *spool = check_spool(lua, 1);
+    Slot flag = layout_number(lua, &spool->layout, luaL_checkstring(lua, 2));
+    SlotList by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 3));
+    SlotList order = layout_list(lua, &spool->layout, luaL_optstring(lua, 4, ""));
+    Keys keys = keys_new(lua, &by);
+    Spool *leaders = push_scratch(lua, sizeof(char *), 0);
+    for (size_t i = 0; i < spool->count; i++) {
+        char *record = spool_at(spool, i);
+        size_t key = keys_number(&keys, &by, record);
+        if (key == leaders->count)
+            *(char **)spool_extend(lua, leaders) = record;
+        else if (record_precedes(&order, record, ((char **)leaders->bytes)[key]))
+            ((char **)leaders->bytes)[key] = record;
+        spool_step(lua, i);
+    }
+    for (size_t i = 0; i < leaders->count; i++)
+        slot_store(lua, &flag, ((char **)leaders->bytes)[i], value_int(1));
+    return 0;
+}
