@@ -23,6 +23,48 @@ function Graph.new()
   return setmetatable({ nodes = {}, by_key = {} }, Graph)
 end
 
+local NULL_FROM_NULL = {
+  arithmetic = true,
+  compare = true,
+  concatenate = true,
+  contains = true,
+  convert = true,
+  number = true,
+  round = true,
+  substring = true,
+}
+
+---@param id integer
+---@return boolean
+function Graph:is_always_null(id)
+  local node = self.nodes[id]
+  return node ~= nil
+    and (node.op == "constant" and node.constant == nil or node.op == "split" and self:is_always_null(node.inputs[1]))
+end
+
+---Drops what an absent field makes pointless, so that a rule can allow for many that its input lacks at no cost.
+---@param op string
+---@param ids integer[] the inputs, which may get fewer
+---@return integer? id of a node that always has the same value
+function Graph:simplify(op, ids)
+  for i = #ids, 1, -1 do
+    local null = self:is_always_null(ids[i])
+    if null and (NULL_FROM_NULL[op] or op == "field") then
+      return self:constant(nil).id
+    elseif null and op == "coalesce" then
+      table.remove(ids, i)
+    elseif null and op == "choose" and i % 2 == 1 then
+      table.remove(ids, i)
+      table.remove(ids, i)
+    end
+  end
+  local is_choice = op == "coalesce" or op == "choose"
+  if is_choice and (#ids == 0 or #ids == 2 and op == "choose" and self:is_always_null(ids[2])) then
+    return self:constant(nil).id
+  end
+  return is_choice and #ids == 1 and ids[1] or nil
+end
+
 ---@param op string
 ---@param inputs (Term|false)[] false is the format's state
 ---@param class string
@@ -34,6 +76,10 @@ function Graph:add(op, inputs, class, node, identity)
   node.op, node.inputs = op, {}
   for i, input in ipairs(inputs) do
     node.inputs[i] = input and input.id or 0
+  end
+  local same = self:simplify(op, node.inputs)
+  if same then
+    return { id = same, class = class }
   end
   local key = ("%s %s %s %s"):format(op, table.concat(node.inputs, ","), node.number, identity)
   if not self.by_key[key] then

@@ -29,8 +29,10 @@ function Plan:compile(scope, query, part)
     local visible = not scope.kind.listed or scope.kind.has[name:match("^[^.]*")] or name:find("^_")
     local term = visible and scope:find(name)
     if not query.optional[name] then
+      -- A field that the kind lists is known, even if it would come from a key that no line has.
+      local evidence = term and scope.kind.listed and scope.kind.has[name] and scope.graph:constant(nil) or term
       self.asked[name] = self.asked[name] or {}
-      table.insert(self.asked[name], term and { graph = scope.graph, term = term } or nil)
+      table.insert(self.asked[name], evidence and { graph = scope.graph, term = evidence } or nil)
     end
     return term or scope.graph:constant(nil)
   end)
