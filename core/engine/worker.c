@@ -64,7 +64,8 @@ void worker_check(Worker *worker) {
         bytes += worker->tables[i]->bytes;
     if (bytes == worker->reported_bytes)
         return;
-    size_t total = job->memory_used += bytes - worker->reported_bytes;
+    size_t growth = bytes - worker->reported_bytes,
+           total = atomic_fetch_add(&job->memory_used, growth) + growth;
     worker->reported_bytes = bytes;
     if (total > job->memory_limit)
         script_raise(script->lua, MOONSIFT_LIMIT,
