@@ -1,0 +1,150 @@
+-- Gathers the shapes of lines into groups that differ only in a few words, after the Drain method of He and others.
+local drain = {}
+
+---@class Shape
+---@field words string[] with "*" for what is known to vary
+---@field frame string all that is not a word; only shapes with the same one are compared
+---@field count number
+
+---@class Group
+---@field words string[] those that all its shapes have, with "*" elsewhere
+---@field shapes Shape[]
+---@field count number
+
+local ANY = "*"
+-- How many groups a word can lead to. It keeps the work linear where lines have little in common.
+local MOST_LEADS = 6
+
+---@param shape Shape
+---@return Group
+local function new_group(shape)
+  return { words = { table.unpack(shape.words) }, shapes = { shape }, count = shape.count }
+end
+
+---@param group Group
+---@param shape Shape
+local function join(group, shape)
+  for i, word in ipairs(shape.words) do
+    group.words[i] = group.words[i] == word and word or ANY
+  end
+  group.shapes[#group.shapes + 1], group.count = shape, group.count + shape.count
+end
+
+---The words that agree, less those that do not. A word where the other has a variable is half a disagreement.
+---@param a string[]
+---@param b string[]
+---@return number
+local function likeness(a, b)
+  local score = 0
+  for i = 1, #a do
+    local first, second = a[i], b[i]
+    if first ~= second then
+      score = score - ((first == ANY or second == ANY) and 0.5 or 1)
+    elseif first ~= ANY then
+      score = score + 1
+    end
+  end
+  return score
+end
+
+---@param index table<string, Group[]>[] by position, the groups that started with each word there
+---@param shape Shape
+---@return Group?
+local function likest(index, shape)
+  local best, highest, tried = nil, -0.25, {}
+  for i, word in ipairs(shape.words) do
+    for _, group in ipairs(index[i][word] or tried) do
+      if not tried[group] then
+        local score = likeness(group.words, shape.words)
+        tried[group] = true
+        if score > highest then
+          best, highest = group, score
+        end
+      end
+    end
+  end
+  return best
+end
+
+---@param shapes Shape[]
+---@return Group[]
+local function gather(shapes)
+  local groups, indexes = {}, {}
+  for _, shape in ipairs(shapes) do
+    local index = indexes[shape.frame] or {}
+    indexes[shape.frame] = index
+    for i = #index + 1, #shape.words do
+      index[i] = {}
+    end
+    local group = likest(index, shape)
+    if group then
+      join(group, shape)
+    else
+      groups[#groups + 1] = new_group(shape)
+      for i, word in ipairs(shape.words) do
+        local leads = word ~= ANY and (index[i][word] or {}) or nil
+        if leads and #leads < MOST_LEADS then
+          index[i][word], leads[#leads + 1] = leads, groups[#groups]
+        end
+      end
+    end
+  end
+  return groups
+end
+
+---The group's shapes by their word at a position, unless there are more such words than `most`, or a variable.
+---@param group Group
+---@param position integer
+---@param most integer
+---@return Group[]?
+local function divided(group, position, most)
+  local parts, by_word = {}, {}
+  for _, shape in ipairs(group.shapes) do
+    local word = shape.words[position]
+    if by_word[word] then
+      join(by_word[word], shape)
+    elseif word == ANY or #parts == most then
+      return nil
+    else
+      by_word[word] = new_group(shape)
+      parts[#parts + 1] = by_word[word]
+    end
+  end
+  return parts
+end
+
+---@param group Group
+---@param most fun(group: Group, position: integer): integer
+---@param groups Group[] gains the group, or its parts
+local function refine(group, most, groups)
+  for position, word in ipairs(group.words) do
+    local parts = word == ANY and divided(group, position, most(group, position))
+    if parts then
+      for _, part in ipairs(parts) do
+        refine(part, most, groups)
+      end
+      return
+    end
+  end
+  groups[#groups + 1] = group
+end
+
+---The groups, commonest first. A word with few alternatives tells kinds of line apart, so it is not a variable.
+---@param shapes Shape[] commonest first
+---@param most fun(group: Group, position: integer): integer how many alternatives are few
+---@return Group[]
+function drain.groups(shapes, most)
+  local groups, place = {}, {}
+  for _, group in ipairs(gather(shapes)) do
+    refine(group, most, groups)
+  end
+  for i, group in ipairs(groups) do
+    place[group] = i
+  end
+  table.sort(groups, function(a, b)
+    return a.count > b.count or a.count == b.count and place[a] < place[b]
+  end)
+  return groups
+end
+
+return drain
