@@ -249,6 +249,7 @@ def test_several_runs_stay_apart(write):
     tables = document(SAMPLE, write("other", GOOD))["tables"]
     assert sorted(row["processors"] for row in tables["runs"]) == [1, 4]
     assert sum(row["share"] for row in tables["causes"]) == pytest.approx(1)
+    assert [row["run"] for row in tables["intervals"]] == [1] * 8 + [2]
 
 
 def test_top_and_notable_rank_by_lost_time():

@@ -7,15 +7,6 @@ local TIMES = "productive:duration, lost:duration, insufficient:duration, insuf_
   .. ", imbalance:duration, exec:duration, user_cpu:duration, sys_cpu:duration, io:duration, start:duration, "
   .. "thread_user:duration, thread_sys:duration, gpu_productive:duration, gpu_lost:duration"
 
----One processor in the older layout, which spent 3 s computing and 1 s passing messages.
----@return string
-local function example()
-  local matrix = ("<dddddd"):pack(0, 3, 0, 0, 0, 1) .. ("\0"):rep((18 * 18 - 2) * 24)
-  local root = ("<hh i4i4i4i4i4 c24 d c48"):pack(0, 21, 7, 90, 2000000000, 1, 1, "", 1, "") .. matrix .. "heat.f\0"
-  local header = ("<hhhhh hhhh"):pack(1, 2, 4, 4, 8, 0, 0, 0, 9)
-  return header .. ("<i4i4i4i4 i4i4i4 I4d"):pack(1, 3, 0, 1, 67 + #root, #root, 0, 4096, 1) .. "4\0unix\0a\0" .. root
-end
-
 return format {
   about = "DVM-system performance statistics: sts.gz+, sts.gz or sts",
   report = "intervals",
@@ -88,5 +79,7 @@ return format {
     end,
   },
 
-  examples = { { example(), { name = "heat.f:7", execution_time = 4, efficiency = 0.75, lost = 1, comm = 1 } } },
+  examples = {
+    { (require "dvm.example"), { name = "heat.f:7", execution_time = 4, efficiency = 0.75, lost = 1, comm = 1 } },
+  },
 }

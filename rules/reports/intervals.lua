@@ -28,6 +28,9 @@ end
 ---@param context table
 ---@return table
 local function tables_for(context)
+  if options.level and options.level < 0 then
+    refuse("--level takes a level from 0")
+  end
   local shallow, chosen = options.level and "level <= " .. options.level, nil
   if options.processors then
     chosen = require("dvm.ranges").parse(options.processors, "proc")
@@ -59,11 +62,12 @@ local function by_run(intervals, operations)
   local runs = {}
   for _, interval in ipairs(intervals) do
     if not runs[interval.file] then
-      runs[interval.file] = { file = interval.file, by_index = {} }
+      runs[interval.file] = { number = #runs + 1, by_index = {} }
       table.insert(runs, runs[interval.file])
     end
     local run = runs[interval.file]
-    run[#run + 1], run.by_index[interval.index], interval.operations = interval, interval, {}
+    run[#run + 1], run.by_index[interval.index] = interval, interval
+    interval.run, interval.operations = run.number, {}
   end
   for _, operation in ipairs(operations) do
     table.insert(runs[operation.file].by_index[operation.index].operations, operation)
@@ -76,7 +80,8 @@ end
 ---@param parent? table
 ---@return string
 local function branch(interval, parent)
-  local name = parent and parent.source == interval.source and interval.name:gsub("^.*:", ":") or interval.name
+  local follows = parent and parent.shown and parent.source == interval.source and not options.sort
+  local name = follows and interval.name:gsub("^.*:", ":") or interval.name
   return ("  "):rep(math.min(interval.level, 20)) .. name
 end
 
@@ -92,13 +97,15 @@ local function table_of(name, title, list, brief, several)
     known[column.name] = column
   end
   local function add(column, detail)
-    if known[column] ~= false then
+    if known[column] ~= false and (several or column ~= "file") then
       local unit = (known[column] or {}).unit or ({ lost = "seconds", share = "ratio", index = "id" })[column]
       columns[#columns + 1], known[column] =
         { name = column, unit = unit, label = LABELS[column], detail = detail }, false
     end
   end
-  add("file", not several)
+  if several then
+    add("run", false)
+  end
   for column in brief:gmatch("[%w_]+") do
     add(column, false)
   end
@@ -158,14 +165,14 @@ local function add_summary(items, runs, run)
     local its_causes, its_places = require("dvm.losses").of(intervals)
     for list, more in pairs { [causes] = its_causes, [places] = table.move(its_places, 1, PLACES_SHOWN, 1, {}) } do
       for _, row in ipairs(more) do
-        list[#list + 1], row.file = row, intervals.file
+        list[#list + 1], row.run = row, i
       end
     end
     roots[i] = intervals[1]
   end
   if several then
-    local columns = "file, processors, execution_time:duration, efficiency:ratio, lost:duration"
-    table.insert(items, rows { "runs", roots, title = "Runs", columns = columns })
+    local columns = "run:id, file, processors, execution_time:duration, efficiency:ratio, lost:duration"
+    table.insert(items, rows { "runs", roots, title = "Runs", columns = columns, whole = true })
   else
     table.insert(items, note(verdict(roots[1], causes[1], places[1])))
     add_facts(items, roots[1], run)
@@ -205,7 +212,8 @@ local function build(tables)
   local parts = { columns = given("part").columns }
   for _, part in ipairs(given("part")) do
     local interval = runs[part.file].by_index[part.index]
-    part.name, parts[#parts + 1] = interval.name, (interval.shown or not options.processors) and part or nil
+    part.run, part.name = interval.run, interval.name
+    parts[#parts + 1] = (interval.shown or not options.processors) and part or nil
   end
   brief = (options.processors and "index, name, proc" or "proc, host") .. ", exec, lost, insufficient, comm, idle"
   table.insert(items, table_of("parts", "By processor", parts, brief, several))
@@ -226,4 +234,13 @@ return report {
   over = "interval",
   tables = tables_for,
   build = build,
+
+  examples = {
+    {
+      (require "dvm.example"),
+      format = "dvm",
+      facts = { efficiency = 0.75, lost = 1 },
+      tables = { causes = { { cause = "other communication", share = 1 } } },
+    },
+  },
 }
