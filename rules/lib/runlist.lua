@@ -3,23 +3,17 @@ local runlist = {}
 
 ---@alias Runs { [1]: integer, [2]: integer }[] first and last of each range
 
----The set that these ranges cover. They may overlap and come in any order.
----@param ranges Runs
----@return Runs
-function runlist.new(ranges)
-  table.sort(ranges, function(a, b)
-    return a[1] < b[1]
-  end)
-  local runs = {}
-  for _, range in ipairs(ranges) do
-    local previous = runs[#runs]
-    if previous and range[1] - 1 <= previous[2] then
-      previous[2] = math.max(previous[2], range[2])
-    else
-      runs[#runs + 1] = { range[1], range[2] }
-    end
+---Adds a range that starts no earlier than those added before. It may overlap them.
+---@param runs Runs
+---@param first integer
+---@param last integer
+function runlist.add(runs, first, last)
+  local previous = runs[#runs]
+  if not previous or first - 1 > previous[2] then
+    runs[#runs + 1] = { first, last }
+  elseif last > previous[2] then
+    previous[2] = last
   end
-  return runs
 end
 
 ---@param runs Runs

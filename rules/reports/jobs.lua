@@ -1,6 +1,7 @@
 -- How a set of batch jobs ended and what to do next, for any format that yields `job` records.
 local human = require "human"
 local runlist = require "runlist"
+local sparse = require "sparse"
 
 local MOST_FAILURES = 10000
 local STATUS = 'coalesce(status, state, "unknown") as status'
@@ -43,37 +44,34 @@ local function outcome_columns()
   return table.concat(columns, ", ")
 end
 
----The runs of the rows that `wanted` accepts.
----@param covered table[]
----@param wanted fun(row: table): boolean?
----@return Runs
-local function runs_where(covered, wanted)
-  local ranges = {}
-  for _, row in ipairs(covered) do
-    ranges[#ranges + 1] = wanted(row) and { row.first, row.last } or nil
-  end
-  return runlist.new(ranges)
+---A scheduler may use one status for several states.
+---@param row table
+---@return string
+local function full_name(row)
+  return row.status .. " (" .. (row.state or "unknown") .. ")"
 end
 
----Sorts the runs into those that some job finished, those that one may have finished, and the rest.
----@param covered table[]
----@return { done: Runs, unconfirmed: Runs, resubmit: Runs }
+---Sorts the runs into those that some job finished, those that one may yet turn out to have finished, and the rest.
+---@param covered table[] in order of their first run
+---@return { done: Runs, unconfirmed: Runs, resubmit: Runs, by_outcome: table<string, Runs> }
 local function sort_runs(covered)
-  local done = runs_where(covered, function(row)
-    return row.ok
-  end)
-  local ended = runs_where(covered, function(row)
-    return row.status == "ended" or row.state == "running" or row.state == "pending"
-  end)
-  local unfinished = runlist.without(runs_where(covered, next), done)
-  return { done = done, unconfirmed = runlist.without(ended, done), resubmit = runlist.without(unfinished, ended) }
+  local done, open, lost, by_outcome = {}, {}, {}, {}
+  for _, row in ipairs(covered) do
+    local undecided = row.status == "ended" or row.state == "running" or row.state == "pending"
+    runlist.add(row.ok and done or undecided and open or lost, row.first, row.last)
+    local name = full_name(row)
+    by_outcome[name] = by_outcome[name] or {}
+    runlist.add(by_outcome[name], row.first, row.last)
+  end
+  local resubmit = runlist.without(runlist.without(lost, done), open)
+  return { done = done, unconfirmed = runlist.without(open, done), resubmit = resubmit, by_outcome = by_outcome }
 end
 
 ---Gives each outcome its share and its runs, and adds them up.
 ---@param outcomes table[]
----@param covered table[]
+---@param runs table<string, Runs>
 ---@return { jobs: integer, succeeded: integer, failed: integer }
-local function complete(outcomes, covered)
+local function complete(outcomes, runs)
   local totals = { jobs = 0, succeeded = 0, failed = 0 }
   for _, outcome in ipairs(outcomes) do
     for name, total in pairs(totals) do
@@ -82,10 +80,7 @@ local function complete(outcomes, covered)
   end
   for _, outcome in ipairs(outcomes) do
     outcome.share = outcome.jobs / totals.jobs
-    outcome.runs = covered[1]
-      and runlist.text(runs_where(covered, function(row)
-        return row.status == outcome.status and row.state == outcome.state
-      end))
+    outcome.runs = next(runs) and runlist.text(runs[full_name(outcome)] or {})
   end
   return totals
 end
@@ -103,32 +98,9 @@ local function by_status(outcomes)
         group[resource.name][figure] = outcome[resource.name .. "_" .. figure] or null
       end
     end
-    groups[groups[outcome.status] and ("%s (%s)"):format(outcome.status, outcome.state) or outcome.status] = group
+    groups[groups[outcome.status] and full_name(outcome) or outcome.status] = group
   end
   return groups
-end
-
----@param rows table[]
----@param name string
----@return boolean
-local function has_values(rows, name)
-  for _, row in ipairs(rows) do
-    if row[name] ~= nil then
-      return true
-    end
-  end
-  return false
-end
-
----People are spared the columns that this scheduler leaves empty.
----@param rows table[]
----@param columns table[]
----@return table[]
-local function hide_empty(rows, columns)
-  for _, column in ipairs(columns) do
-    column.detail = column.detail or not has_values(rows, column.name)
-  end
-  return columns
 end
 
 ---@param outcomes table[]
@@ -138,7 +110,7 @@ local function outcome_table(outcomes)
   for _, outcome in ipairs(outcomes) do
     finer = finer or outcome.status ~= outcome.state
   end
-  local columns = hide_empty(outcomes, {
+  local columns = sparse.hide_empty(outcomes, {
     { name = "status" },
     { name = "state", detail = not finer },
     { name = "jobs" },
@@ -153,7 +125,7 @@ end
 local function use_table(outcomes)
   local columns, any = { { name = "status" }, { name = "state", detail = true } }, false
   for _, resource in ipairs(RESOURCES) do
-    any = any or has_values(outcomes, resource.name .. "_max")
+    any = any or sparse.has_values(outcomes, resource.name .. "_max")
     for _, figure in ipairs(FIGURES) do
       columns[#columns + 1] = {
         name = resource.name .. "_" .. figure,
@@ -163,7 +135,7 @@ local function use_table(outcomes)
       }
     end
   end
-  hide_empty(outcomes, columns)
+  sparse.hide_empty(outcomes, columns)
   return rows { "use", outcomes, title = "Use against request", columns = columns, whole = true, detail = not any }
 end
 
@@ -171,12 +143,14 @@ end
 ---@param done Runs
 ---@return table
 local function failure_table(failures, done)
+  local files_are_named = true
   for _, job in ipairs(failures) do
+    files_are_named = files_are_named and (job.file or ""):find((job.name or "") .. ".o", 1, true) ~= nil
     job.redone = job.first and runlist.covers(done, job.first, job.last) or nil
   end
-  local columns = hide_empty(failures, {
+  local columns = sparse.hide_empty(failures, {
     { name = "id" },
-    { name = "name" },
+    { name = "name", detail = files_are_named },
     { name = "user", detail = true },
     { name = "status" },
     { name = "exit_code", label = "exit" },
@@ -231,7 +205,8 @@ return report {
 
   build = function(tables, context)
     local outcomes, failures, numbered = tables.outcomes, tables.failures, tables.covered[1]
-    local totals, runs = complete(outcomes, tables.covered), sort_runs(tables.covered)
+    local runs = sort_runs(tables.covered)
+    local totals = complete(outcomes, runs.by_outcome)
     local undecided, skipped = totals.jobs - totals.succeeded - totals.failed, context.input.skipped
     local cut = "Only the first %s failures are listed; --limit 0 lists all."
     return {
@@ -242,7 +217,7 @@ return report {
       fact { "skipped_files", skipped or 0, label = "files skipped", detail = not skipped },
       fact { "resubmit", numbered and runlist.text(runs.resubmit), detail = not runs.resubmit[1] },
       fact { "unconfirmed", numbered and runlist.text(runs.unconfirmed), detail = not runs.unconfirmed[1] },
-      fact { "by_status", by_status(outcomes), detail = true },
+      not context.for_people and fact { "by_status", by_status(outcomes) },
       outcome_table(outcomes),
       use_table(outcomes),
       failure_table(failures, runs.done),
@@ -251,4 +226,20 @@ return report {
       numbered and not runs.resubmit[1] and note "No run needs to be resubmitted.",
     }
   end,
+
+  examples = {
+    {
+      [[
+*   Grid Engine Batch System   *
+* Jobname:      calib_R1-4     *
+* Exit status:  152            *
+*   Grid Engine Batch System   *
+* Jobname:      calib_R2       *
+* Exit status:  0              *
+]],
+      format = "gridengine-job",
+      facts = { jobs = 2, resubmit = "1 3-4" },
+      tables = { failures = { { name = "calib_R1-4", status = "cpu_limit", line = 3 } } },
+    },
+  },
 }
