@@ -180,7 +180,7 @@ return format {
   -- The program may print a great deal before its first graph, so a long file is never ruled out.
   detect = function(head, file)
     for _, sign in ipairs(SIGNS) do
-      if head:find(sign, 1, true) then
+      if head:find(sign, 1, true) or (file.tail or ""):find(sign, 1, true) then
         return true
       end
     end

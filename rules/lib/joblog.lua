@@ -18,7 +18,7 @@ local function message(rank)
       function(self, _line, _head)
         -- The line may be a long one, with the message glued on at its end.
         self.job[rank] = self.job[rank]
-          or { status = status, state = state, line = _line, text = _head:sub(-LONGEST_CAUSE):match("%S.*") }
+          or { status = status, state = state, line = _line, text = _head:sub(-LONGEST_CAUSE):match("%S.*%S") }
       end,
     }
   end
