@@ -37,4 +37,12 @@ return report {
   write = function(tables, write)
     write(baseline.numbered(tables.graphs, options.verbose and verbose or baseline.recorded, ""), "\n")
   end,
+
+  examples = {
+    {
+      "NGTF_SUMMARY: Number of nodes in the graph: 8\nNGTF_SUMMARY: Number of ngraph clusters :0\n",
+      format = "ngraph",
+      text = '"0": {"num_ng_clusters":0,"num_nodes_in_graph":8}',
+    },
+  },
 }
