@@ -1,11 +1,15 @@
 #include "engine/feed.h"
 
+#include "script/guard.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 
 /* Room before a chunk's bytes for what the last chunk left over, which is nearly always less than a line. */
 enum { HEADROOM = 16 * 1024, SPINS = 2000 };
+
+static const double PIPE_ROUND_SECONDS = 0.2;
 
 void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
     struct timespec until;
@@ -17,13 +21,13 @@ void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
 
 void feed_fill_head(Feed *feed) {
     Buffer *head = &feed->head;
-    if (head->length < HEAD_SIZE && !stream_ended(feed->stream))
+    if (head->length < HEAD_SIZE && !feed->headless && !stream_ended(feed->stream))
         head->length += stream_read(feed->stream, head->bytes + head->length, HEAD_SIZE - head->length);
     if (head->length >= 3 && memcmp(head->bytes, "\xef\xbb\xbf", 3) == 0 && !feed->head_taken)
         feed_skip(feed, 3);
 }
 
-Feed *feed_open(Stream *stream, size_t chunk_size, bool growing, const atomic_bool *stop) {
+Feed *feed_new(Stream *stream, size_t chunk_size, const atomic_bool *stop) {
     Feed *feed = calloc(1, sizeof *feed);
     if (!feed || !buffer_reserve(&feed->head, HEAD_SIZE)) {
         free(feed);
@@ -37,14 +41,41 @@ Feed *feed_open(Stream *stream, size_t chunk_size, bool growing, const atomic_bo
     pthread_mutex_init(&feed->fetch_lock, NULL);
     pthread_mutex_init(&feed->turn_lock, NULL);
     pthread_cond_init(&feed->turn_passed, NULL);
-    feed_resume(feed, growing);
-    feed_fill_head(feed);
     return feed;
+}
+
+Feed *feed_open(Stream *stream, size_t chunk_size, bool growing, const atomic_bool *stop) {
+    Feed *feed = feed_new(stream, chunk_size, stop);
+    if (feed) {
+        feed_resume(feed, growing);
+        feed_fill_head(feed);
+    }
+    return feed;
+}
+
+bool feed_continue(Feed *feed, uint64_t position, uint64_t line, const Buffer *carry, bool dropping) {
+    feed->headless = true;
+    feed->position = position;
+    feed->line = line;
+    feed->dropping = dropping;
+    feed->carry_offset = position - carry->length;
+    feed->carry_newlines = count_newlines(carry->bytes, carry->length, false);
+    buffer_add(&feed->carry, carry->bytes, carry->length);
+    return !feed->carry.failed;
+}
+
+void feed_narrow(Feed *feed, uint64_t start, uint64_t end, uint64_t *next_line) {
+    feed->narrowed = true;
+    feed->position = feed->carry_offset = start;
+    feed->end = end;
+    feed->next_line = next_line;
 }
 
 void feed_close(Feed *feed) {
     if (!feed)
         return;
+    if (feed->next_line)
+        *feed->next_line = feed->line;
     stream_close(feed->stream);
     buffer_free(&feed->head);
     buffer_free(&feed->carry);
@@ -81,9 +112,11 @@ void feed_end_lines_at_cr(Feed *feed) {
 }
 
 void feed_resume(Feed *feed, bool growing) {
-    feed->growing = growing;
+    feed->growing = feed->pace == PACE_OF_THE_JOB ? growing : feed->pace == PACE_GROWING;
     feed->drained = false;
-    stream_set_growing(feed->stream, growing);
+    bool is_pipe = stream_info(feed->stream)->inode && !stream_info(feed->stream)->regular;
+    feed->pause_at = feed->growing && is_pipe ? monotonic_seconds() + PIPE_ROUND_SECONDS : 0;
+    stream_set_growing(feed->stream, feed->growing);
 }
 
 bool feed_is_long(const Feed *feed) {
@@ -132,7 +165,7 @@ typedef struct {
 
 /* A plain file is read up to the size that it had when opened. */
 static void fetch_range(Feed *feed, Fetch *fetch) {
-    uint64_t size = stream_info(feed->stream)->size, offset = feed->position;
+    uint64_t size = feed->narrowed ? feed->end : stream_info(feed->stream)->size, offset = feed->position;
     size_t wanted = size - offset < feed->chunk_size ? (size_t)(size - offset) : feed->chunk_size;
     feed->position += wanted;
     atomic_store_explicit(&feed->stored_position, feed->position, memory_order_relaxed);
@@ -148,6 +181,8 @@ static void fetch_next(Feed *feed, Fetch *fetch, size_t wanted) {
     feed->drained = fetch->drains = fetch->length < wanted;
     fetch->broken = fetch->drains && stream_problem(feed->stream);
     fetch->ends = fetch->drains && (!feed->growing || fetch->broken || stream_ended(feed->stream));
+    if (feed->pause_at && monotonic_seconds() > feed->pause_at)
+        feed->drained = true;
     pthread_mutex_unlock(&feed->fetch_lock);
 }
 
@@ -160,9 +195,9 @@ static bool fetch_bytes(Feed *feed, Chunk *chunk, Fetch *fetch) {
     chunk->ticket = feed->tickets++;
     const StreamInfo *info = stream_info(feed->stream);
     size_t in_head = feed->head.length - feed->head_taken;
-    bool ranges =
-        info->plain && !feed->growing && info->size > feed->head.length && feed->position < info->size;
-    if (ranges && !in_head)
+    bool ranges = info->plain && !feed->growing && feed->pace == PACE_OF_THE_JOB &&
+                  info->size > feed->head.length && feed->position < info->size;
+    if (feed->narrowed || (ranges && !in_head))
         fetch_range(feed, fetch);
     else
         fetch_next(feed, fetch, ranges && in_head < feed->chunk_size ? in_head : feed->chunk_size);
@@ -202,7 +237,7 @@ static void cut(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) 
         drop_rest_of_line(feed, chunk, fetch);
     uint64_t newlines = feed->carry_newlines + fetch->newlines;
     size_t total = feed->carry.length + fetch->length;
-    chunk->offset = feed->carry_offset;
+    chunk->offset = feed->base + feed->carry_offset;
     chunk->first_line = feed->line;
     if (total < 2 * feed->uncut_length && total <= MAX_FRAME_SIZE && !fetch->drains) {
         buffer_add(&feed->carry, fetch->bytes, fetch->length);
@@ -266,7 +301,7 @@ void feed_unfinished(const Feed *feed, Chunk *chunk) {
                      .joined = chunk->joined,
                      .text = text,
                      .length = (size_t)(line_start(text, text + feed->carry.length) - text),
-                     .offset = feed->carry_offset,
+                     .offset = feed->base + feed->carry_offset,
                      .first_line = feed->line,
                      .lines = feed->carry_newlines};
 }

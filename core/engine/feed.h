@@ -29,6 +29,9 @@ typedef struct {
     const char *loss;
 } Chunk;
 
+/* Whether a feed grows is its job's business, unless it is tracked, and so is read in order for its trail. */
+typedef enum { PACE_OF_THE_JOB, PACE_GROWING, PACE_TO_THE_END } Pace;
+
 typedef struct {
     Stream *stream;
     const atomic_bool *stop;
@@ -37,6 +40,12 @@ typedef struct {
     bool lone_cr;
     Buffer head; /* the first bytes, for detection; chunks start at head_taken */
     size_t head_taken;
+    Pace pace;
+    bool headless; /* it goes on from an earlier feed */
+    uint64_t base; /* added to its chunks' offsets */
+    bool narrowed; /* it stops at `end` */
+    uint64_t end, *next_line;
+    double pause_at; /* a growing pipe may never run dry, so its round ends by the clock */
 
     pthread_mutex_t fetch_lock;
     uint64_t tickets, position; /* the offset of the next byte to fetch */
@@ -58,6 +67,15 @@ typedef struct {
 /* Takes over the stream, even on failure, and reads the head. NULL without memory. */
 Feed *feed_open(Stream *stream, size_t chunk_size, bool growing, const atomic_bool *stop);
 void feed_close(Feed *feed);
+
+/* As feed_open, but it reads nothing. */
+Feed *feed_new(Stream *stream, size_t chunk_size, const atomic_bool *stop);
+/* Makes a new feed go on from one that stopped with these. False without memory. */
+bool feed_continue(Feed *feed, uint64_t position, uint64_t line, const Buffer *carry, bool dropping);
+
+/* Confines a feed that has handed out no chunk to some bytes of a plain file, or to none. `next_line` may be
+ * NULL, and is set when the feed is closed. */
+void feed_narrow(Feed *feed, uint64_t start, uint64_t end, uint64_t *next_line);
 
 /* Reads more of the head of a growing feed that has handed out no chunk. */
 void feed_fill_head(Feed *feed);

@@ -1,6 +1,8 @@
 /* The job as analysis.lua sees it. */
 #include "engine/job.h"
 
+#include "engine/database.h"
+#include "engine/track.h"
 #include "script/bindings.h"
 
 #include <errno.h>
@@ -17,6 +19,11 @@ Job *check_job(lua_State *lua, int index) {
 Feed *job_open(Job *job, Input *input) {
     if (input->feed)
         return input->feed;
+    if (input->track) {
+        input->feed = track_open(job, input, true);
+        errno = ENOMEM;
+        return input->feed;
+    }
     Stream *stream = input->pushed ? input->pushed : stream_open(input->path, &job->sift->stop);
     input->pushed = NULL;
     if (stream && !(input->feed = feed_open(stream, job->chunk_size, job->growing, &job->sift->stop)))
@@ -48,6 +55,10 @@ void push_file(lua_State *lua, const Input *input) {
     lua_setfield(lua, -2, "long");
     lua_pushstring(lua, stream_compression(input->feed->stream));
     lua_setfield(lua, -2, "compression");
+    lua_pushboolean(lua, input->feed->pace == PACE_TO_THE_END);
+    lua_setfield(lua, -2, "ending");
+    lua_pushboolean(lua, input->share.guest);
+    lua_setfield(lua, -2, "guest");
     if (info->regular) {
         lua_pushinteger(lua, (lua_Integer)info->size);
         lua_setfield(lua, -2, "size");
@@ -69,7 +80,7 @@ static int new_job(lua_State *lua) {
     return 1;
 }
 
-/* job:add(path, named, pushed) */
+/* job:add(path, named, pushed, rank) */
 static int add(lua_State *lua) {
     Job *job = check_job(lua, 1);
     size_t length;
@@ -82,6 +93,7 @@ static int add(lua_State *lua) {
     Input *input = script_need(lua, calloc(1, sizeof *input + length + TEXT_PADDING));
     input->path = memcpy(input + 1, path, length);
     input->index = (uint32_t)job->input_count;
+    input->rank = (uint32_t)luaL_optinteger(lua, 5, input->index);
     input->named = lua_toboolean(lua, 3);
     job->inputs[job->input_count++] = input;
     if (lua_toboolean(lua, 4))
@@ -97,10 +109,10 @@ size_t job_push(lua_State *lua, Job *job, size_t index, const void *bytes, size_
     return stream ? stream_backlog(stream) : 0;
 }
 
-static size_t check_input(lua_State *lua, const Job *job) {
+Input *check_input(lua_State *lua, const Job *job) {
     size_t index = (size_t)luaL_checkinteger(lua, 2) - 1;
     luaL_argcheck(lua, index < job->input_count, 2, "no such input");
-    return index;
+    return job->inputs[index];
 }
 
 /* job:push(i, bytes) */
@@ -108,26 +120,45 @@ static int push(lua_State *lua) {
     Job *job = check_job(lua, 1);
     size_t length;
     const char *bytes = luaL_checklstring(lua, 3, &length);
-    lua_pushinteger(lua, (lua_Integer)job_push(lua, job, check_input(lua, job), bytes, length));
+    lua_pushinteger(lua, (lua_Integer)job_push(lua, job, check_input(lua, job)->index, bytes, length));
     return 1;
 }
 
 /* job:peek(i): the input's description and its head, or nothing if it cannot be opened. */
 static int peek(lua_State *lua) {
     Job *job = check_job(lua, 1);
-    size_t index = check_input(lua, job);
-    const Feed *feed = job_open(job, job->inputs[index]);
+    Input *input = check_input(lua, job);
+    Feed *feed = job_open(job, input);
     if (!feed && errno == ENOMEM)
         script_no_memory(lua);
     guard_tick(script_of(lua));
     if (!feed)
         return 0;
-    push_file(lua, job->inputs[index]);
-    lua_pushlstring(lua, feed->head.bytes + feed->head_taken, feed->head.length - feed->head_taken);
+    if (feed->growing && !feed->tickets)
+        feed_fill_head(feed);
+    const char *head = feed->head.bytes + feed->head_taken, *end = feed->head.bytes + feed->head.length;
+    if (feed->pace == PACE_GROWING && !feed_is_long(feed) && !memchr(head, '\0', (size_t)(end - head)))
+        end = line_start(head, end); /* half a line could pass for another format */
+    push_file(lua, input);
+    lua_pushlstring(lua, head, (size_t)(end - head));
     return 2;
 }
 
-static void read_shape(lua_State *lua, int spec, TableShape *shape) {
+/* job:ended(i): whether a growing input has met its true end, and how many bytes it has given. */
+static int ended(lua_State *lua) {
+    const Input *input = check_input(lua, check_job(lua, 1));
+    lua_pushboolean(lua, input->feed ? stream_ended(input->feed->stream) : input->finished);
+    lua_pushinteger(lua, input->feed ? (lua_Integer)input->feed->position : 0);
+    return 2;
+}
+
+/* job:reader(): the first worker's Reader, which holds the states of growing inputs. */
+static int reader(lua_State *lua) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, check_job(lua, 1)->workers->reader);
+    return 1;
+}
+
+void read_shape(lua_State *lua, int spec, TableShape *shape) {
     static const char *const kinds[] = {"count", "sum",  "squares",  "min",       "max",
                                         "first", "last", "distinct", "quantiles", NULL};
     shape->key_count = (size_t)member_integer(lua, spec, "key_count", 0);
@@ -236,11 +267,13 @@ static int close_job(lua_State *lua) {
         feed_close(job->inputs[i]->feed);
         if (job->inputs[i]->pushed)
             stream_close(job->inputs[i]->pushed);
+        track_free(job->inputs[i]->track);
         free(job->inputs[i]->plan_key);
         free(job->inputs[i]);
     }
     free(job->workers);
     free((void *)job->inputs);
+    table_free(job->saved_paths);
     free(job->shapes);
     free(job->settings);
     pthread_mutex_destroy(&job->lock);
@@ -259,8 +292,19 @@ void bind_job(lua_State *lua) {
                                        {"tally", tally},
                                        {"summaries", summaries},
                                        {"rows", job_rows},
+                                       {"ended", ended},
+                                       {"reader", reader},
+                                       {"share", job_share},
+                                       {"track", job_track},
+                                       {"mark", job_mark},
+                                       {"pack", job_pack},
+                                       {"unpack", job_unpack},
+                                       {"tabulate", job_tabulate},
+                                       {"matching", job_matching},
                                        {"close", close_job},
                                        {NULL, NULL}};
+    bind_database(lua);
+    bind_watch(lua);
     define_class(lua, JOB, methods);
     lua_pushcfunction(lua, new_job);
     lua_setfield(lua, -2, "job");

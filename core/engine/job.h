@@ -8,15 +8,27 @@
 #include "engine/plan.h"
 
 typedef struct Job Job;
+typedef struct Track Track;
+
+/* How a large file is spread over shards. */
+typedef struct {
+    uint32_t shard, count; /* from 0; with no count, the file is not shared */
+    uint64_t size;         /* that all shards agree on */
+    bool guest;            /* if it cannot be split, another shard reads it */
+    uint64_t next_line;    /* after the share, once that is read */
+} Share;
 
 typedef struct Input {
     char *path;
     uint32_t index;
+    uint32_t rank;  /* its place among all inputs, with those of saved stores */
     bool named;     /* by the user, not found in a folder */
     Feed *feed;     /* while it is open */
     Stream *pushed; /* if its bytes come from the host; the feed takes it over */
     char *plan_key; /* once its format is settled: what reader.lua needs to make the same plan */
     Years years;
+    Share share;
+    Track *track;
     /* Under the job's lock. */
     int users;
     bool done, deferred, finished;
@@ -52,6 +64,7 @@ struct Job {
     char *settings; /* for reader.lua */
     TableShape *shapes;
     size_t table_count;
+    Table *saved_paths; /* those that rows from saved stores refer to */
     size_t chunk_size, memory_limit;
     atomic_size_t memory_used;
     int year;
@@ -79,6 +92,9 @@ void bind_worker(lua_State *lua);
 void bind_spooling(lua_State *lua);
 void bind_cursor(lua_State *lua);
 Job *check_job(lua_State *lua, int index);
+/* The input that the second argument numbers. */
+Input *check_input(lua_State *lua, const Job *job);
+void read_shape(lua_State *lua, int spec, TableShape *shape);
 
 /* job.c. Opens the input's feed if need be; NULL with errno. */
 Feed *job_open(Job *job, Input *input);
@@ -119,6 +135,19 @@ void flush_tables(Worker *worker);
 /* preview.c */
 int job_preview(lua_State *lua);
 void job_end_preview(Job *job);
+
+/* share.c. Once the input's format is settled, leaves its feed with only this shard's share. */
+void share_take(Worker *worker, bool in_chunks);
+int job_share(lua_State *lua);
+
+/* saving.c */
+int job_pack(lua_State *lua);
+int job_unpack(lua_State *lua);
+int job_tabulate(lua_State *lua);
+
+/* checks.c. Builds the description's nodes into a program that lasts until the calling function returns. */
+Program *push_row_program(lua_State *lua, Job *job, int description);
+int job_matching(lua_State *lua);
 
 /* rows.c */
 int job_rows(lua_State *lua);

@@ -1,6 +1,6 @@
 /* A look at what growing inputs would give if they ended now. The unfinished blocks and states are read into
  * a copy of the results, which is dropped afterwards. */
-#include "engine/job.h"
+#include "engine/track.h"
 
 #include "script/bindings.h"
 
@@ -42,6 +42,31 @@ static void copy_results(lua_State *lua, const Worker *worker, Results *copy) {
         script_no_memory(lua);
 }
 
+static void read_as_ended(Worker *worker, const Input *input) {
+    lua_State *lua = worker->reading.script->lua;
+    worker->reading.order = (Order){.path = input->path, .input = input->rank};
+    worker_push_method(worker, "read");
+    push_file(lua, input);
+    lua_pushstring(lua, input->plan_key);
+    lua_pushboolean(lua, true);
+    lua_call(lua, 4, 0);
+}
+
+/* A tracked file that has no plan yet is in a format that can only be read whole, so it is read for the look.
+ */
+static void read_tracked(Worker *worker, Input *input) {
+    bool whole = !input->plan_key;
+    input->track->ending = whole;
+    input->feed = script_need(worker->reading.script->lua, track_open(worker->job, input, whole));
+    if (!whole || !input->track->stale)
+        read_as_ended(worker, input);
+    track_close(input, false);
+    if (whole) {
+        free(input->plan_key);
+        input->plan_key = NULL;
+    }
+}
+
 static int read_unfinished(lua_State *lua) {
     Worker *worker = lua_touserdata(lua, 1);
     Job *job = worker->job;
@@ -49,15 +74,14 @@ static int read_unfinished(lua_State *lua) {
     lua_call(lua, 1, 0);
     for (size_t i = 0; i < job->input_count; i++) {
         Input *input = worker->input = job->inputs[i];
-        if (!input->feed || !input->plan_key)
-            continue;
-        worker->reading.order = (Order){.path = input->path, .input = input->index};
-        worker_push_method(worker, "read");
-        push_file(lua, input);
-        lua_pushstring(lua, input->plan_key);
-        lua_pushboolean(lua, true);
-        lua_call(lua, 4, 0);
+        if (input->track && input->track->unfinished)
+            read_tracked(worker, input);
+        else if (!input->track && input->feed && input->plan_key)
+            read_as_ended(worker, input);
     }
+    const Input *last = worker->input;
+    worker->reading.order =
+        (Order){.path = last ? last->path : "", .input = last ? last->rank : 0, .offset = UINT64_MAX};
     worker->input = NULL;
     worker_push_method(worker, "finish");
     lua_call(lua, 1, 0);

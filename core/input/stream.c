@@ -25,6 +25,7 @@ typedef struct {
 struct Stream {
     Source source;
     Layer compression, text;
+    Trail *trail;
     char problem[128]; /* the first one, which is told only when all that came before it has been read */
 };
 
@@ -172,11 +173,33 @@ static bool passes_through(const Layer *layer) {
     return layer->known && !layer->codec;
 }
 
+/* How many of the bytes just read from a growing file follow on from its trail. NULs at the very end do not
+ * yet: NFS shows them for data that another node has still to write. */
+static size_t confirm(Stream *stream, const char *bytes, size_t count, bool at_end) {
+    const Trail *trail = stream->trail;
+    if (!count || !stream->source.growing || !passes_through(&stream->compression) ||
+        !passes_through(&stream->text) || stream->source.position != trail->length + count)
+        return count;
+    char last[TRAIL_SIZE];
+    size_t held = trail_held(trail);
+    if (stream_read_at(stream, last, held, trail->length - held) != (int64_t)held ||
+        memcmp(last, trail->last, held) != 0)
+        count = 0;
+    while (at_end && count && !bytes[count - 1])
+        count--;
+    stream->source.position = trail->length + count;
+    return count;
+}
+
 size_t stream_read(Stream *stream, void *bytes, size_t length) {
     size_t total = 0, count = 1;
     while (total < length && count) {
         size_t piece = length - total < FLOW_LIMIT ? length - total : FLOW_LIMIT;
         count = read_layer(stream, &stream->text, (uint8_t *)bytes + total, piece);
+        if (stream->trail) {
+            count = confirm(stream, (char *)bytes + total, count, count < piece);
+            trail_add(stream->trail, (char *)bytes + total, count);
+        }
         total += count;
     }
     Source *source = &stream->source;
@@ -184,6 +207,21 @@ size_t stream_read(Stream *stream, void *bytes, size_t length) {
     source->info.plain = source->info.regular && sized && !source->start &&
                          passes_through(&stream->compression) && passes_through(&stream->text);
     return total;
+}
+
+void stream_trace(Stream *stream, Trail *trail, uint64_t length) {
+    char bytes[4 * TRAIL_SIZE];
+    Source *source = &stream->source;
+    uint64_t stored = length < source->info.size ? length : source->info.size;
+    stream_set_growing(stream, true);
+    for (size_t got = 1; got && trail->length < length && !(source->stop && *source->stop);) {
+        if (source->info.plain && source->position == trail->length && stored > trail->length + sizeof bytes)
+            source->position = trail->length = stored - TRAIL_SIZE;
+        uint64_t left = length - trail->length;
+        got = stream_read(stream, bytes, left < sizeof bytes ? (size_t)left : sizeof bytes);
+        trail_add(trail, bytes, got);
+    }
+    stream->trail = trail;
 }
 
 static Stream *new_stream(Source source) {

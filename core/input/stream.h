@@ -3,6 +3,8 @@
 #ifndef MOONSIFT_STREAM_H
 #define MOONSIFT_STREAM_H
 
+#include "input/trail.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,6 +34,12 @@ size_t stream_backlog(const Stream *stream);
 /* While a stream is growing, running out of bytes is a pause and not the end: reads do not wait on a pipe,
  * and a half-read compressed member or character is not damage. A pushed stream starts out growing. */
 void stream_set_growing(Stream *stream, bool growing);
+
+/* Passes over the first `length` bytes of a file that has not been read, or as many as there are, and from
+ * then on keeps the trail of all that it gives. The stream is growing. While it is, it pauses for good if
+ * what it gave last is no longer there, as after a truncation. The trail starts empty, and outlives the
+ * stream. */
+void stream_trace(Stream *stream, Trail *trail, uint64_t length);
 
 void stream_close(Stream *stream);
 const StreamInfo *stream_info(const Stream *stream);

@@ -6,12 +6,6 @@
 
 #include <stdlib.h>
 
-/* The first or last value so far. Like a minimum or maximum, it owns its text. */
-typedef struct {
-    Value value;
-    Order order;
-} Placed;
-
 size_t accumulator_size(AccumulatorKind kind) {
     switch (kind) {
     case ACCUMULATE_COUNT: return sizeof(int64_t);

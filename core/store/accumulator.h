@@ -25,6 +25,12 @@ typedef struct {
     uint32_t serial; /* among the records that one frame gave */
 } Order;
 
+/* The first or last value so far. Like a minimum or maximum, it owns its text. */
+typedef struct {
+    Value value;
+    Order order;
+} Placed;
+
 /* A state starts as this many zero bytes, aligned to 8. */
 size_t accumulator_size(AccumulatorKind kind);
 bool accumulator_owns_memory(AccumulatorKind kind);
