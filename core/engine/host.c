@@ -185,7 +185,7 @@ static int give_record(moonsift *sift, Splitter *splitter, Record *record, const
 
 bool host_give_records(lua_State *lua, const char *bytes, size_t length) {
     Script *script = script_of(lua);
-    Splitter *splitter = script_need(lua, json_splitter(NULL, 0, script->wide));
+    Splitter *splitter = script_need(lua, json_splitter(NULL, 0, false, script->wide));
     Record record = {.scratch = &script->scratch};
     ArenaMark mark = arena_mark(record.scratch);
     int code = MOONSIFT_OK;

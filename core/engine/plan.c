@@ -124,6 +124,7 @@ static int new_plan(lua_State *lua) {
     plan->emit_routes = read_each(&plan->emitted, 1, "emits", &plan->emit_count, sizeof(Route), read_route);
     plan->every_line = member_flag(lua, 1, "every_line");
     plan->unmatched = member_string(lua, 1, "unmatched");
+    plan->in_order = member_flag(lua, 1, "in_order");
     plan->time_layout = member_string(lua, 1, "time_layout");
     read_framing(&plan->frames, 1, &plan->framing);
     read_literals(plan, 1);

@@ -47,6 +47,7 @@ typedef struct {
     size_t *literal_rules;
     uint64_t *literals_found;
     size_t literal_count;
+    bool in_order;
     const char *time_layout; /* NULL if no time is read */
 } Plan;
 

@@ -260,6 +260,7 @@ function Plan.new(layout, request, sample)
   plan:choose_framing(description, sample)
   description.frames, description.emitted = frames:finish(), emitted:finish()
   description.time_layout = frames.time_layout or emitted.time_layout
+  description.in_order = layout.format.in_order
   plan.native = native.plan(description)
   return plan
 end

@@ -117,9 +117,9 @@ static int begin(lua_State *lua) {
         reading->tally.files++;
         reading->tally.lines += feed_skip(input->feed, (size_t)luaL_checkinteger(lua, 2));
         reading->tally.bytes += input->feed->position;
-        const char *layout = worker->plan->time_layout;
-        if (layout && !years_start(&input->years, input->feed, input->path, layout, worker->job->year,
-                                   reading->script->zone))
+        YearHints given = {worker->plan->time_layout, worker->job->year, worker->plan->in_order};
+        if (given.layout &&
+            !years_start(&input->years, input->feed, input->path, &given, reading->script->zone))
             script_no_memory(lua);
     }
     worker_settle(worker, lua_toboolean(lua, 3));

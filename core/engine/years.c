@@ -13,7 +13,7 @@ enum {
     MOST_READ_TWICE = 4 * 1024 * 1024, /* of a compressed file, as stored */
     DAY = 24 * 60 * 60,
     ZONE_SLACK = 14 * 60 * 60, /* how far ahead of UTC a log's own zone can be */
-    LEAP_JUMP = 190 * DAY,     /* only 29 February can be this far from the stamp before */
+    YEAR = 365 * DAY,
     LEAP_GAP = 8,
     MOST_YEARS = 100,
 };
@@ -48,7 +48,7 @@ static Value find_stamp(const Years *years, const Value *line, Stamp *stamp) {
         if (!length && layout && is_digit(*at))
             length = stamp_read(at, line->length - i, NULL, stamp);
         if (length && !stamp->is_epoch) {
-            bool counts = !stamp->has_year || (years->active && i == years->column && length >= FULL_STAMP);
+            bool counts = !stamp->has_year || (years->active && !i == !years->column && length >= FULL_STAMP);
             return value_text(at, counts ? length : 0);
         }
     }
@@ -102,26 +102,37 @@ static int64_t day_in(int year, Stamp stamp, const Zone *zone) {
     return day_start(stamp, zone, YEAR_NEAREST, 0);
 }
 
-/* Dates the marks, going on from `instant`, and returns the last one's day. */
-static int64_t follow_chain(const Years *years, const Buffer *marks, const Zone *zone, int64_t instant) {
+static int64_t next_day(const Years *years, const Stamp *stamp, const Zone *zone, int64_t day,
+                        int32_t month) {
+    int64_t nearest = day_start(*stamp, zone, YEAR_NEAREST, day);
+    bool too_early = years->in_order && nearest < day && stamp->month > month && stamp->month - month < 11;
+    return too_early ? day_start(*stamp, zone, YEAR_NEAREST, day + YEAR / 2) : nearest;
+}
+
+/* Dates the marks, going on from `day`, which is in the month of the first. Returns the last one's day. */
+static int64_t follow_chain(const Years *years, const Buffer *marks, const Zone *zone, int64_t day) {
     for (size_t i = 0; i < mark_count(marks); i++) {
         DayMark *mark = mark_at(marks, i);
-        mark->instant = mark->line ? day_start(mark->stamp, zone, YEAR_NEAREST, instant) : instant;
-        mark->doubt = !mark->line || mark->stamp.has_year          ? NULL
-                      : llabs(mark->instant - instant) > LEAP_JUMP ? NO_LEAP_DAY
-                      : mark->instant > years->newest              ? TOO_LATE
-                                                                   : NULL;
-        instant = mark->instant;
+        const Stamp *stamp = &mark->stamp;
+        mark->instant = i ? next_day(years, stamp, zone, day, mark[-1].stamp.month) : day;
+        bool leapt = stamp->month == 2 && stamp->day == 29 && llabs(mark->instant - day) > YEAR / 2 + DAY;
+        mark->doubt = !mark->line || stamp->has_year  ? NULL
+                      : leapt                         ? NO_LEAP_DAY
+                      : mark->instant > years->newest ? TOO_LATE
+                                                      : NULL;
+        day = mark->instant;
     }
-    return instant;
+    return day;
 }
 
-static bool is_over_a_month_on(const Buffer *marks, size_t index) {
-    return index < mark_count(marks) &&
-           (mark_at(marks, index)->stamp.month - mark_at(marks, index - 1)->stamp.month + 12) % 12 > 1;
+static bool is_over_a_week_on(const Buffer *marks, size_t index) {
+    if (index == mark_count(marks))
+        return false;
+    const Stamp *stamp = &mark_at(marks, index)->stamp, *before = &mark_at(marks, index - 1)->stamp;
+    return abs((stamp->month - before->month) * 31 + stamp->day - before->day) > 7;
 }
 
-/* Samples the rest of a plain file through to its end, more closely wherever the months go by quickly. */
+/* Samples the rest of a plain file through to its end, more closely wherever the days go by quickly. */
 static void probe(Years *years, const Stream *stream, Buffer *marks) {
     char text[PROBE_SIZE];
     uint64_t size = stream_info(stream)->size, usual = size / FEWEST_PROBES + PROBE_SIZE, stride = usual;
@@ -132,7 +143,7 @@ static void probe(Years *years, const Stream *stream, Buffer *marks) {
         size_t before = mark_count(marks);
         if (newline)
             add_marks(years, newline + 1, end < size ? line_start(text, text + got) : text + got, marks);
-        if (is_over_a_month_on(marks, before) && stride >= 2 * PROBE_SIZE && probes < MOST_PROBES) {
+        if (is_over_a_week_on(marks, before) && stride >= 2 * PROBE_SIZE && probes < MOST_PROBES) {
             marks->length = before * sizeof(DayMark);
             stride /= 2;
         } else {
@@ -159,17 +170,16 @@ static void read_ahead(Years *years, const Feed *feed, const char *path, Buffer 
     stream_close(stream);
 }
 
-/* Follows the chain backwards from the first stamp that has a year. False if none has. */
-static bool lead_up_to_year(const Buffer *marks, const Zone *zone, int64_t *instant) {
-    size_t i = 0;
-    while (i < mark_count(marks) && !mark_at(marks, i)->stamp.has_year)
-        i++;
-    if (i == mark_count(marks))
-        return false;
-    do
-        *instant = day_start(mark_at(marks, i)->stamp, zone, YEAR_NEAREST, *instant);
-    while (i--);
-    return true;
+/* Drops the marks from the first that has a year, and returns how late those before it can be. */
+static int64_t limit_of(const Years *years, Buffer *marks, const Zone *zone) {
+    for (size_t i = 1; i < mark_count(marks); i++) {
+        const Stamp *stamp = &mark_at(marks, i)->stamp;
+        if (stamp->has_year) {
+            marks->length = i * sizeof(DayMark);
+            return day_start(*stamp, zone, YEAR_NEAREST, 0) + 2 * (int64_t)DAY;
+        }
+    }
+    return years->newest;
 }
 
 static bool any_doubt(const Buffer *marks, const char *doubt) {
@@ -180,11 +190,11 @@ static bool any_doubt(const Buffer *marks, const char *doubt) {
 }
 
 /* The latest first day from which the last is not too late, and any 29 February is in a leap year. */
-static int64_t latest_first_day(const Years *years, const Buffer *marks, const Zone *zone) {
+static int64_t latest_first_day(const Years *years, const Buffer *marks, const Zone *zone, int64_t limit) {
     const Stamp *first = &mark_at(marks, 0)->stamp;
-    int64_t day = day_start(*first, zone, YEAR_LATEST, years->newest - DAY), fallback = day;
+    int64_t day = day_start(*first, zone, YEAR_LATEST, limit - DAY), fallback = day;
     for (int tried = 0, early_enough = 0; tried < MOST_YEARS && early_enough <= LEAP_GAP; tried++) {
-        if (follow_chain(years, marks, zone, day) <= years->newest) {
+        if (follow_chain(years, marks, zone, day) <= limit) {
             if (!any_doubt(marks, NO_LEAP_DAY))
                 return day;
             fallback = early_enough++ ? fallback : day;
@@ -200,27 +210,27 @@ static int64_t first_day(Years *years, const Feed *feed, const char *path, const
         probe(years, feed->stream, marks);
     else if (feed_is_long(feed) && info->regular && info->size <= MOST_READ_TWICE)
         read_ahead(years, feed, path, marks);
-    int64_t day = 0;
-    if (lead_up_to_year(marks, zone, &day))
-        return day;
-    if (!info->regular) /* only the first is known to be past */
+    int64_t limit = limit_of(years, marks, zone);
+    if (!info->regular &&
+        limit == years->newest) /* on a pipe, the first stamp is the latest not in the future */
         marks->length = sizeof(DayMark);
-    return latest_first_day(years, marks, zone);
+    return latest_first_day(years, marks, zone, limit);
 }
 
-bool years_start(Years *years, const Feed *feed, const char *path, const char *layout, int year,
-                 const Zone *zone) {
+bool years_start(Years *years, const Feed *feed, const char *path, const YearHints *given, const Zone *zone) {
     const StreamInfo *info = stream_info(feed->stream);
-    *years = (Years){.newest = (info->regular ? info->modified : time(NULL)) + ZONE_SLACK};
-    memcpy(years->layout, layout, strlen(layout));
+    *years = (Years){.in_order = given->in_order, .doubted = feed->growing};
+    years->newest = (info->regular ? info->modified : time(NULL)) + ZONE_SLACK;
+    memcpy(years->layout, given->layout, strlen(given->layout));
     Buffer marks = {0};
     add_marks(years, feed->head.bytes + feed->head_taken, feed->head.bytes + feed->head.length, &marks);
-    if (year) /* with no chain, each stamp is the one nearest to the year's middle */
-        years->latest =
-            day_in(year, marks.length ? mark_at(&marks, 0)->stamp : (Stamp){.month = 7, .day = 2}, zone);
+    /* With no chain, a given year makes each stamp the one nearest to that year's middle. */
+    Stamp first = marks.length ? mark_at(&marks, 0)->stamp : (Stamp){.month = 7, .day = 2};
+    years->month = first.month;
+    if (given->year)
+        years->latest = day_in(given->year, first, zone);
     else if (marks.length)
         years->latest = first_day(years, feed, path, zone, &marks);
-    years->doubted = feed->growing;
     bool ok = !marks.failed;
     buffer_free(&marks);
     return ok;
@@ -237,7 +247,11 @@ void years_mark(Years *years, Feed *feed, const Chunk *chunk, const Zone *zone, 
     add_marks(years, chunk->text, chunk->text + chunk->length, marks);
     if (!feed_await(feed, TURN_YEARS, chunk->ticket))
         return;
-    years->latest = follow_chain(years, marks, zone, years->latest);
+    if (marks->length) {
+        mark_at(marks, 0)->stamp.month = years->month;
+        years->latest = follow_chain(years, marks, zone, years->latest);
+        years->month = mark_at(marks, mark_count(marks) - 1)->stamp.month;
+    }
     for (size_t i = 0; i < mark_count(marks); i++) {
         DayMark *mark = mark_at(marks, i);
         mark->doubt = years->doubted ? NULL : mark->doubt;

@@ -219,8 +219,8 @@ static SplitResult entries(Splitter *splitter, const char *text, size_t length, 
     return conclude(splitter, problem);
 }
 
-Splitter *json_splitter(const char *const *paths, size_t count, bool wide) {
-    Splitter *splitter = (Splitter *)json_paths_new(paths, count);
+Splitter *json_splitter(const char *const *paths, size_t count, bool fold_case, bool wide) {
+    Splitter *splitter = (Splitter *)json_paths_new(paths, count, fold_case);
     if (splitter) {
         splitter->split = wide ? split_wide : split_portable;
         splitter->entries = entries;

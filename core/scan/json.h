@@ -10,7 +10,7 @@ enum { JSON_MAX_DEPTH = 200 };
  * list, from 1: `tags.1`) or is part of a key; the empty path is the whole value. Of repeated keys the last
  * wins. Lists and maps come as VALUE_JSON. `entries` visits the members of a map, or the items of a list with
  * integer keys from 1, and does not match any other value. NULL without memory. */
-Splitter *json_splitter(const char *const *paths, size_t count, bool wide);
+Splitter *json_splitter(const char *const *paths, size_t count, bool fold_case, bool wide);
 
 typedef enum { JSON_SCALAR, JSON_KEY, JSON_OPEN_LIST, JSON_OPEN_MAP, JSON_CLOSE } JsonEvent;
 

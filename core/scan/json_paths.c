@@ -39,12 +39,12 @@ static void add_path(JsonSplitter *self, const char *spelling, size_t field) {
         path->fields = fields_prepend(&self->base.memory, field, path->fields);
 }
 
-JsonSplitter *json_paths_new(const char *const *paths, size_t count) {
+JsonSplitter *json_paths_new(const char *const *paths, size_t count, bool fold_case) {
     JsonSplitter *self = arena_splitter_new(sizeof *self, count);
     if (!self)
         return NULL;
     self->root.bit = 1;
-    if (keys_init(&self->steps, count_steps(paths, count), false, &self->base.memory))
+    if (keys_init(&self->steps, count_steps(paths, count), fold_case, &self->base.memory))
         for (size_t i = 0; i < count; i++)
             add_path(self, paths[i], i);
     return (JsonSplitter *)arena_splitter_finish(&self->base);

@@ -24,7 +24,7 @@ typedef struct {
 } JsonSplitter;
 
 /* Lacks only `split` and `entries`. NULL without memory. */
-JsonSplitter *json_paths_new(const char *const *paths, size_t count);
+JsonSplitter *json_paths_new(const char *const *paths, size_t count, bool fold_case);
 
 /* The path of item `index` in the list at `from`, or NULL. */
 JsonPath *json_paths_item(const JsonSplitter *self, const JsonPath *from, size_t index);

@@ -90,9 +90,10 @@ static const char **check_names(lua_State *lua, int list) {
 
 /* json(paths) */
 static int new_json(lua_State *lua) {
+    bool fold_case = member_flag(lua, 2, "any_case");
     const char **paths = check_names(lua, 1);
     Splitter **owner = new_owner(lua);
-    *owner = script_need(lua, json_splitter(paths, lua_rawlen(lua, 1), script_of(lua)->wide));
+    *owner = script_need(lua, json_splitter(paths, lua_rawlen(lua, 1), fold_case, script_of(lua)->wide));
     return 1;
 }
 

@@ -57,6 +57,7 @@ local FORMAT_KEYS = {
   extends = "string",
   detect = "function",
   general = "boolean",
+  in_order = "boolean",
   fallback = "boolean",
   binary = "boolean",
   header = "function",

@@ -172,8 +172,8 @@ patterns.regex = from_source("regex")
 ---@param style? table
 ---@return Pattern
 function patterns.json_fields(style)
-  errors.check_keys("json_fields", style or {}, {})
-  return new { form = "json", style = {}, open = true }
+  errors.check_keys("json_fields", style or {}, { any_case = "boolean" })
+  return new { form = "json", style = style or {}, open = true }
 end
 
 local PAIR_KEYS =

@@ -5,8 +5,8 @@
 #define PATHS(...) (const char *[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__}))
 
 static void check(const char *text, const char *const *paths, size_t count, const char *expected) {
-    expect_both(json_splitter(paths, count, false), json_splitter(paths, count, vector_available()), text,
-                !paths, expected);
+    expect_both(json_splitter(paths, count, false, false),
+                json_splitter(paths, count, false, vector_available()), text, !paths, expected);
 }
 
 static void values_have_their_types(void **state) {
@@ -36,7 +36,7 @@ static void the_last_of_repeated_keys_wins(void **state) {
 
 static void null_is_seen_and_absent_is_not(void **state) {
     (void)state;
-    Splitter *splitter = json_splitter(PATHS("a", "b", "c"), false);
+    Splitter *splitter = json_splitter(PATHS("a", "b", "c"), false, false);
     outcome(splitter, "{\"a\":null,\"c\":1}", false);
     Note second = outcome(splitter, "{}", false);
     assert_string_equal(second.text, "null null null ");
@@ -179,7 +179,7 @@ static void write_random(Note *out, int depth) {
 static void damaged_documents_agree_with_the_reference(void **state) {
     (void)state;
     const char *paths[] = {"a", "a.b", "b.1", "2.a"};
-    Splitter *splitter = json_splitter(paths, COUNT(paths), false);
+    Splitter *splitter = json_splitter(paths, COUNT(paths), false, false);
     for (int round = 0; round < 20000; round++) {
         Note text = {0};
         write_random(&text, 3);
