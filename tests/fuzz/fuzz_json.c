@@ -20,8 +20,8 @@ static bool is_valid(const void *bytes, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const paths[] = {"a", "a.b", "a.1", "time", "http.status", "1", ""};
     size_t count = sizeof paths / sizeof *paths - size % 2;
-    compare_splitters(json_splitter(paths, count, vector_available()), json_splitter(paths, count, false),
-                      data, size, '}');
+    compare_splitters(json_splitter(paths, count, size % 3, vector_available()),
+                      json_splitter(paths, count, size % 3, false), data, size, '}');
     /* Whatever we write as JSON must be JSON. */
     char *text = padded(data, size, '\\');
     Value value = is_valid(data, size) ? value_json(text, size) : value_text(text, size);
