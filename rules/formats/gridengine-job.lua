@@ -65,7 +65,7 @@ end
 local function read_progress(job)
   local lines, cpu, vmem, disk = job.progress_lines or {}, nil, nil, nil
   for i = #lines, 1, -1 do
-    local seen = PROGRESS:match(lines[i])
+    local seen = assert(PROGRESS:match(lines[i]))
     cpu, vmem, disk = cpu or seen.cpu, vmem or seen.vmem, disk or seen.disk
     if cpu and vmem and disk then
       break

@@ -131,7 +131,7 @@ local function step(number, source, ...)
     pattern,
     launcher,
     function(self, rank, _head, _line)
-      local graph, groups = graph_for(self, number, rank, _head, _line), pattern:match(_head)
+      local graph, groups = graph_for(self, number, rank, _head, _line), assert(pattern:match(_head))
       for i, field in ipairs(fields) do
         graph[field] = tonumber(groups[i]) or counts_in(groups[i])
       end

@@ -163,7 +163,7 @@ end
 ---@param entry Entry
 ---@param graphs table[]
 ---@return table? graph
----@return { field: string, expected: any, found: any }[] differences
+---@return table[] differences each with `field`, `expected` and `found`
 function baseline.nearest(entry, graphs)
   local nearest, least, its_differences = nil, math.huge, {}
   for _, graph in ipairs(graphs) do

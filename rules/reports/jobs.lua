@@ -91,11 +91,13 @@ end
 local function by_status(outcomes)
   local groups = {}
   for _, outcome in ipairs(outcomes) do
+    ---@type table<string, any>
     local group = { jobs = outcome.jobs, runs = outcome.runs or "" }
     for _, resource in ipairs(RESOURCES) do
-      group[resource.name] = {}
+      local figures = {}
+      group[resource.name] = figures
       for _, figure in ipairs(FIGURES) do
-        group[resource.name][figure] = outcome[resource.name .. "_" .. figure] or null
+        figures[figure] = outcome[resource.name .. "_" .. figure] or null
       end
     end
     groups[groups[outcome.status] and full_name(outcome) or outcome.status] = group

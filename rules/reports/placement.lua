@@ -127,7 +127,7 @@ local function total_facts(total)
 end
 
 ---Programs get every column. People get a few, and with --verbose a list of all the fields of each graph.
----@param graphs table[]
+---@param graphs table the rows
 ---@param context table
 ---@return table
 local function graph_table(graphs, context)
