@@ -84,12 +84,11 @@ local function earlier(a, b)
   return first.line < second.line or first.line == second.line and a.message < b.message
 end
 
----@param job Job
+---@param summaries Summary[]
 ---@return Summary
-local function merged_summary(job)
+function accounts.merge_summaries(summaries)
   local merged = { files = {}, empty = 0, units = {}, found = {}, left_out = {} }
-  for _, text in ipairs(job:summaries()) do
-    local summary = native.decode(text)
+  for _, summary in ipairs(summaries) do
     merged.empty, merged.known = merged.empty + summary.empty, merged.known or summary.known
     for _, part in ipairs { "files", "units", "found", "left_out" } do
       for key, value in pairs(summary[part]) do
@@ -100,8 +99,18 @@ local function merged_summary(job)
   return merged
 end
 
+---@param job Job|Ledger
+---@return Summary
+local function merged_summary(job)
+  local summaries = {}
+  for i, text in ipairs(job:summaries()) do
+    summaries[i] = native.decode(text)
+  end
+  return accounts.merge_summaries(summaries)
+end
+
 ---Gathers what the workers counted and noted. A field that no input had is an error.
----@param job Job
+---@param job Job|Ledger
 ---@param kinds table<string, boolean>
 ---@param listing Listing
 ---@return Accounts

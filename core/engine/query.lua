@@ -29,6 +29,9 @@ local query = {}
 ---@field keeps? boolean
 ---@field whole? boolean it keeps every field
 ---@field streams? boolean its records go straight to the output
+---@field fleeting? boolean a state file leaves it out
+---@field cut? integer how many kept records the job holds
+---@field shown_limit? integer where the limit was lifted for a store
 ---@field optional table<string, boolean>
 
 local SPEC_KEYS = {

@@ -1,5 +1,5 @@
 /* Who reads what: workers take inputs in order, and help with a long one when none is left to take. */
-#include "engine/job.h"
+#include "engine/track.h"
 
 #include "engine/progress.h"
 
@@ -132,6 +132,11 @@ static void close_input(Worker *worker) {
     const char *problem = feed && !input->deferred ? feed_problem(feed, room, sizeof room) : NULL;
     if (problem)
         reading_note(&worker->reading, NOTE_DAMAGE, problem, 1, NULL);
+    if (input->track) {
+        if (feed)
+            track_close(input, !input->deferred);
+        return;
+    }
     input->finished |= !input->deferred && (problem || !worker->job->growing);
     if (input->finished)
         progress_advance(worker, true);
@@ -173,7 +178,7 @@ static void open_input(Worker *worker) {
 static void read_input(Worker *worker, Input *input) {
     Reading *reading = &worker->reading;
     worker->input = input;
-    reading->order = (Order){.path = input->path, .input = input->index};
+    reading->order = (Order){.path = input->path, .input = input->rank};
     guard_tick(reading->script);
     if (!worker->opening) {
         worker_push_method(worker, "help");

@@ -83,7 +83,12 @@ Worker *current_worker(lua_State *lua, const char *function) {
 
 /* head(limit): the input's first bytes. */
 static int head(lua_State *lua) {
-    Feed *feed = current_worker(lua, "head")->input->feed;
+    const Input *input = current_worker(lua, "head")->input;
+    if (!input) {
+        lua_pushliteral(lua, "");
+        return 1;
+    }
+    Feed *feed = input->feed;
     if (!feed->tickets)
         feed_fill_head(feed);
     size_t length = feed->head.length - feed->head_taken, limit = (size_t)luaL_optinteger(lua, 1, HEAD_SIZE);
@@ -121,6 +126,7 @@ static int begin(lua_State *lua) {
         if (given.layout &&
             !years_start(&input->years, input->feed, input->path, &given, reading->script->zone))
             script_no_memory(lua);
+        share_take(worker, lua_toboolean(lua, 3));
     }
     worker_settle(worker, lua_toboolean(lua, 3));
     return 0;
