@@ -174,22 +174,46 @@ static int split(lua_State *lua) {
     return finish_split(lua, splitter, result, mark);
 }
 
+enum { ENTRIES = 4, SPELLINGS = 5, BYTES_PER_ENTRY = 32, MOST_EXPECTED = 1024 };
+
 static bool set_entry(void *lua, const Value *key, const Value *value) {
     push_value(lua, key);
     push_value(lua, value);
-    lua_rawset(lua, -3);
+    lua_rawset(lua, ENTRIES);
     return true;
 }
 
-/* splitter:entries(text): a table of every entry. */
+static bool set_folded_entry(void *lua, const Value *key, const Value *value) {
+    if (key->type != VALUE_TEXT)
+        return set_entry(lua, key, value);
+    char *lower = script_need(lua, arena_take(&script_of(lua)->scratch, key->length));
+    for (size_t i = 0; i < key->length; i++)
+        lower[i] = (char)(key->text[i] | ((unsigned)(key->text[i] - 'A') < 26 ? 0x20 : 0));
+    lua_pushlstring(lua, lower, key->length);
+    lua_pushvalue(lua, -1);
+    push_value(lua, key);
+    lua_rawset(lua, SPELLINGS);
+    push_value(lua, value);
+    lua_rawset(lua, ENTRIES);
+    return true;
+}
+
+/* splitter:entries(text, fold): a table of every entry. If it is to fold, the keys are in lower case, and a
+ * second table has each one's spelling. */
 static int entries(lua_State *lua) {
     Splitter *splitter = check_splitter(lua, 1);
     Arena *scratch = &script_of(lua)->scratch;
     ArenaMark mark = arena_mark(scratch);
     Value text = check_text(lua, 2);
-    lua_newtable(lua);
-    return finish_split(lua, splitter,
-                        splitter->entries(splitter, text.text, text.length, scratch, set_entry, lua), mark);
+    bool fold = lua_toboolean(lua, 3);
+    int expected =
+        text.length < MOST_EXPECTED * BYTES_PER_ENTRY ? (int)text.length / BYTES_PER_ENTRY : MOST_EXPECTED;
+    lua_settop(lua, ENTRIES - 1);
+    for (int i = 0; i <= fold; i++)
+        lua_createtable(lua, 0, expected);
+    SplitResult result = splitter->entries(splitter, text.text, text.length, scratch,
+                                           fold ? set_folded_entry : set_entry, lua);
+    return finish_split(lua, splitter, result, mark) + (fold && result == SPLIT_MATCH);
 }
 
 /* splitter:seen(i): whether any text had field i. */

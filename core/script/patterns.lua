@@ -121,9 +121,11 @@ function Pattern:split(text)
   if not self.style then
     return self.shared:split(text, self.keys)
   end
-  local entries, problem, stopped_at = self.shared:entries(text)
-  for slot, name in pairs(entries and self.keys or {}) do
-    entries[name] = entries[slot]
+  local entries, problem, stopped_at = self.shared:entries(text, self.style.any_case and self.open)
+  if entries then
+    for slot, name in pairs(self.keys) do
+      entries[name] = entries[slot]
+    end
   end
   return entries, problem, stopped_at
 end
@@ -131,7 +133,7 @@ end
 ---For a rule's functions: the text's fields, converted, or nil if it does not match.
 ---@param text string?
 ---@return table? fields
----@return string? problem
+---@return any more why it does not match or, for keys in any case, their spellings
 function Pattern:match(text)
   if text == nil then
     return nil

@@ -137,6 +137,8 @@ static Value from_number(const FieldType *type, const Clock *clock, const Value 
     bool has_unit = type->kind == TYPE_SIZE || type->kind == TYPE_DURATION;
     if (type->kind == TYPE_NUMBER || (has_unit && number->type == VALUE_INT && type->bare_unit == 0))
         return *number;
+    if (type->kind == TYPE_DURATION && type->bare_unit == 0)
+        return to_int(number).type == VALUE_INT ? to_int(number) : *number;
     if (type->kind == TYPE_INT)
         return to_int(number);
     if (type->kind == TYPE_TIME && !layout_of(type))

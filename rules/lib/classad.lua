@@ -28,31 +28,15 @@ function classad.value(text)
   return word ~= "undefined" and word ~= "error" and not word:find('^real%("%-?[ni]%a%a"%)$') and text or nil
 end
 
-local ATTRIBUTES = key_values { separator = "\n" }
-
----@param text string
----@param name string
----@return integer
-local function last_position(text, name)
-  return ("\n" .. text):match("^.*\n[ \t]*()" .. name:gsub("%p", "%%%0") .. "[ \t]*=")
-end
+local ATTRIBUTES = key_values { separator = "\n", any_case = true }
 
 ---One ad in the long form; nil if the text has no attributes. Of a repeated name, the last counts.
 ---@param text string
 ---@return Ad?
 function classad.from_long(text)
-  local values, spellings, lower = {}, {}, string.lower
-  for name, value in pairs(ATTRIBUTES:match(text) or {}) do
-    local key = lower(name)
-    if not spellings[key] or last_position(text, name) > last_position(text, spellings[key]) then
-      values[key], spellings[key] = value, name
-    end
-  end
-  for comment in (text:find("#", 1, true) and "\n" .. text or ""):gmatch("\n[ \t]*(#[^=\n]*)") do
-    local key = lower(comment:match("^.*%S"))
-    values[key], spellings[key] = nil, nil
-  end
-  return next(values) and { values = values, spellings = spellings, unread = true }
+  local values, spellings =
+    ATTRIBUTES:match(text:find("#", 1, true) and text:gsub("%f[^\n%z][ \t]*#[^\n]*", "") or text)
+  return values and { values = values, spellings = spellings, unread = true }
 end
 
 ---@param ad Ad
