@@ -146,6 +146,8 @@ static const Value *convert(Program *program, Node *node) {
         if (type_reads_digits(node->type) && digits_read(input, &node->own))
             return &node->own;
     }
+    if (value_is_number(input) && type_keeps_number(node->type, input->type == VALUE_INT))
+        return input;
     return convert_fully(program, node, input);
 }
 

@@ -37,7 +37,7 @@ static Value pop_constant(Program *program) {
     return value;
 }
 
-static Operation find_operation(lua_State *lua, const char *name) {
+Operation find_operation(lua_State *lua, const char *name) {
     const NamedOperation *const lists[] = {FIELD_OPERATIONS, EXPRESSION_OPERATIONS};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         for (const NamedOperation *entry = lists[i]; entry->name; entry++)

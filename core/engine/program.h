@@ -68,6 +68,7 @@ typedef struct {
 
 /* Each ends with a NULL name. */
 extern const NamedOperation FIELD_OPERATIONS[], EXPRESSION_OPERATIONS[];
+Operation find_operation(lua_State *lua, const char *name);
 
 /* Builds the program from the list of nodes at `index`, which must outlive it. On an error, still free it. */
 void program_build(Program *program, lua_State *lua, int index);

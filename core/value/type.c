@@ -134,8 +134,7 @@ static Value to_int(const Value *number) {
 }
 
 static Value from_number(const FieldType *type, const Clock *clock, const Value *number) {
-    bool has_unit = type->kind == TYPE_SIZE || type->kind == TYPE_DURATION;
-    if (type->kind == TYPE_NUMBER || (has_unit && number->type == VALUE_INT && type->bare_unit == 0))
+    if (type_keeps_number(type, number->type == VALUE_INT))
         return *number;
     if (type->kind == TYPE_DURATION && type->bare_unit == 0)
         return to_int(number).type == VALUE_INT ? to_int(number) : *number;

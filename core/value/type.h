@@ -46,6 +46,13 @@ static inline bool type_keeps(const FieldType *type, const Value *text) {
     return type->kind == TYPE_TEXT || (type->kind == TYPE_ESCAPED && !memchr(text->text, '\\', text->length));
 }
 
+/* Whether a number converts to itself. */
+static inline bool type_keeps_number(const FieldType *type, bool integer) {
+    bool whole = type->kind == TYPE_INT || type->kind == TYPE_SIZE;
+    return type->kind == TYPE_NUMBER ||
+           ((type->kind == TYPE_DURATION || (whole && integer)) && type->bare_unit == 0);
+}
+
 /* Whether digits alone convert to the integer that they spell. */
 static inline bool type_reads_digits(const FieldType *type) {
     return type->kind >= TYPE_INT && type->kind <= TYPE_DURATION && type->bare_unit == 0;
