@@ -7,12 +7,13 @@ local usage = require "gridengine_usage"
 local ROW = delimited { separator = ":", least = 43, columns = {
   "queue", "hosts", "group", "user", "name", "_job", "account", false, "_submit", "_start", "_end", "failed", "_exit",
   "wall_s", false, false, "_rss", false, false, false, false, false, false, false, false, false, false, false, false,
-  false, false, "project", false, "parallel_environment", "cpus", "_task", "_cpu", false, false, "_40", false, "_42", "_43",
+  false, false, "project", false, "parallel_environment", "cpus", "_task", "_cpu", false, false,
+  "_40", "_41", "_42", "_43",
 } }
 
 -- A colon in the category moves the later columns, which are then found by their shapes.
 local SHIFTED =
-  regex [[^(?:[^:]*+:){39}(?<_category>.*?):[\d.]+:(?![\d.]+:)(?<_pe_id>[^:=, ]*):(?<_maxvmem>[\d.]+)(?::|$)]]
+  regex [[^(?:[^:]*+:){39}(?<_category>-.*?|NONE|):[\d.]+:(?![\d.]+:)(?<_pe_id>[^:=, ]*):(?<_maxvmem>[\d.]+)(?::|$)]]
 
 -- The type `time` tells seconds, milliseconds and microseconds apart by their size.
 local TIMES =
@@ -21,7 +22,8 @@ local TIMES =
 local serial, parallel, task = usage.lines {
   ROW,
   split { "_head", SHIFTED },
-  when = '_42 == "NONE" or _maxvmem ~= nil',
+  -- The numbers show up a line that was cut off and has the next joined to it.
+  when = '(_42 == "NONE" and _41 >= 0 and _43 >= 0 or _maxvmem ~= nil) and _job >= 0',
   types = { _rss = { "size", unit = "1K" } },
   fields = accounting.merged(TIMES, {
     category = 'choose(_42 == "NONE", _40, _category)',
@@ -72,10 +74,10 @@ return format {
 
   detect = function(head)
     local start = head:sub(1, 4096)
-    if start:find('"job_number"', 1, true) then
-      return start:find("^%s*{") ~= nil and start:find('"qname"', 1, true) ~= nil
-    end
     local row = start:match("^[^#\r\n][^\n]*") or start:match("\n([^#\r\n][^\n]*)") or ""
+    if row:find("^%s*{") then
+      return row:find('"job_number"', 1, true) ~= nil and row:find('"qname"', 1, true) ~= nil
+    end
     return row:find("^[^:]*:[^:]*:[^:]*:[^:]*:[^:]*:%d+:[^:]*:%-?%d+:%d+:%d+:%d+:%d+:%d+:[%d.]+:") ~= nil
       or start:find("^# Version: [^\n]*\n# *\r?\n# DO NOT MODIFY THIS FILE") ~= nil
   end,

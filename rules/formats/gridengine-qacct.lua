@@ -2,12 +2,18 @@
 local accounting = require "accounting"
 local usage = require "gridengine_usage"
 
-local TIME = { "time", null = { "-/-", "undefined" } }
+---Univa's stamps have the month first.
+---@param key string
+---@return string expression
+local function moment(key)
+  local layouts = [[choose(KEY == "-/-", nil, contains(KEY, "/"), time(KEY, "%m/%d/%Y %H:%M:%S"), time(KEY))]]
+  return (layouts:gsub("KEY", key))
+end
 
 local serial, parallel, task = usage.lines {
   key_values { separator = "\n", assign = " " },
   when = "jobnumber ~= nil and maxvmem ~= nil",
-  types = { submit = TIME, start = TIME, ["end"] = TIME, _one_process = { "size", unit = "1K" } },
+  types = { _one_process = { "size", unit = "1K" } },
   fields = {
     _job = "jobnumber",
     _task = "taskid",
@@ -17,9 +23,9 @@ local serial, parallel, task = usage.lines {
     queue = "qname",
     hosts = "hostname",
     parallel_environment = "granted_pe",
-    submit = "qsub_time",
-    start = "start_time",
-    ["end"] = "end_time",
+    submit = moment "qsub_time",
+    start = moment "start_time",
+    ["end"] = moment "end_time",
     cpus = "slots",
     wall_s = "coalesce(wallclock, ru_wallclock)",
     _cpu = "cpu",
@@ -45,7 +51,7 @@ return format {
   finish = usage.finish,
 
   detect = function(head)
-    return head:sub(1, 2048):find("=====\r?\nqname ") ~= nil
+    return head:sub(1, 2048):find("=====%s+qname ") ~= nil
   end,
 
   starts = "===================={:[=]*}{$}",

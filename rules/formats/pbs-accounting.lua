@@ -84,7 +84,8 @@ return format {
     "job",
     "{:[^;]};{_type:[ER]};{id};{_pairs}",
     split { "_pairs", key_values { quotes = "plain" } },
-    when = "`end` ~= nil or Exit_status ~= nil",
+    -- A crash can cut a line off, and the next is then joined to it.
+    when = [[(`end` ~= nil or Exit_status ~= nil) and not matches(_pairs, ";[A-Z];\d")]],
     types = TYPES,
     fields = FIELDS,
   },
@@ -97,7 +98,7 @@ return format {
   line {
     "{:[^;]};{:[ER]};",
     function()
-      fail("the job's line is cut short, or a quote in it is not closed")
+      fail("the job's line is cut short, runs into the next, or has an unclosed quote")
     end,
   },
   line { "{:[^;]};{:[%a]};{};" },

@@ -24,8 +24,8 @@ return format {
     "job",
     RUN,
     split { "_newer", key_values {} },
-    -- Old versions stop after WorkDir; a line that goes on but has no exit code was cut off.
-    when = '_newer == nil or contains(_newer, " ExitCode=")',
+    -- Old versions stop after WorkDir. A crash can cut a line off, and the next is then joined to it.
+    when = [[(_newer == nil or contains(_newer, " ExitCode=")) and not matches(_head, ".JobId=\d+ UserId=")]],
     types = {
       name = accounting.name,
       account = accounting.name,

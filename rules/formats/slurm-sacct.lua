@@ -1,26 +1,6 @@
 -- What sacct prints, with any columns in any order. lib/sacct.lua turns the header into the lines that read the rows.
 local accounting = require "accounting"
 
--- JobID alone could head any table.
-local TELLING = { "jobname", "alloccpus", "ncpus", "nnodes", "elapsed", "exitcode", "maxrss", "totalcpu", "tres" }
-
----@param head string
----@return boolean
-local function has_header(head)
-  local start = head:sub(1, 2048):lower()
-  local header = start:find("jobid", 1, true) and require("sacct_header").find(head)
-  if not header or header.separator == "|" or header.widths then
-    return header ~= nil
-  end
-  local names = table.concat(header.columns, " ")
-  for _, name in ipairs(TELLING) do
-    if names:find(name, 1, true) and not names:find("_") then
-      return true
-    end
-  end
-  return false
-end
-
 return format {
   about = "Slurm accounting as sacct prints it: -P, -p or fixed width, with any columns",
   every_line = true,
@@ -33,7 +13,9 @@ return format {
   },
 
   detect = function(head)
-    return (options.fields or ""):lower():find("jobid", 1, true) ~= nil or has_header(head) or false
+    local start = head:sub(1, 2048)
+    local possible = options.fields or start:find("|", 1, true) or start:lower():find("jobid", 1, true)
+    return possible ~= nil and require("sacct_header").is_sacct(head)
   end,
   header = function(head)
     return require("sacct_header").read(head)

@@ -219,9 +219,8 @@ local function fixed_width(header)
   local shape = ([[matches(%%s, "^(?=.{%d})%s *$")]]):format(offsets[#offsets - 1] or 0, table.concat(gaps))
   local doubtful = marker and "false" or 'ends_with(_id, "+")'
   fields._is_job = ([[%s and matches(_id, "^\d[^.]*$") and not %s]]):format(shape:format("_head"), doubtful)
-  fields._is_step = ([[%s and (_own_step or ends_with(_step_id, "+") and starts_with(_id .. ".", sub(_step_id, 1, -2)))]]):format(
-    shape:format("_part")
-  )
+  fields._cut_step = 'ends_with(_step_id, "+") and starts_with(_step_prefix, sub(_step_id, 1, -2))'
+  fields._is_step = shape:format("_part") .. " and (_own_step or _cut_step)"
   local cut_step = marker
     and ([[(?!(?=.{%d}\+).{%d} {%d})]]):format(id_at + id_width - 1, offsets[marker], header.widths[marker])
   local starts = ([[%s.{%d}(?= {0,%d}\d)(?!.{0,%d}\.)]]):format(cut_step or "", id_at, id_width - 1, id_width - 1)

@@ -10,6 +10,8 @@ local sacct_header = {}
 ---@field skip? integer
 
 local LINES_SEARCHED = 8
+local NO_HEADER = "there is no header with JobID in it; for sacct --noheader, name the columns with --fields"
+local TELLING = { "JobName", "Partition", "CPU", "NNodes", "Elapsed", "ExitCode", "MaxRSS", "ReqMem", "TRES", "State" }
 
 -- sacct also takes these names in --format, and prints the others.
 local SYNONYMS = { ncpus = "alloccpus", allocnodes = "nnodes" }
@@ -96,7 +98,8 @@ end
 function sacct_header.find(head)
   local at = 1
   for _ = 1, LINES_SEARCHED do
-    local title, after = head:match("^([^\r\n]*)\r?\n?()", at)
+    local title, after = head:match("^([^\n]*)\n?()", at)
+    title = title:gsub("\r$", "")
     if title:lower():find("jobid", 1, true) then
       local ruler, after_ruler = head:match("^(%-[- ]*)\r?\n?()", after)
       local header = ruler and fixed_width(title, ruler) or separated(title)
@@ -111,19 +114,45 @@ function sacct_header.find(head)
 end
 
 ---@param head string
----@return SacctHeader
+---@return SacctHeader?
 local function from_options(head)
   local separator = chosen_separator() or "|"
   local names = sacct_header.cut(options.fields:gsub("%%%-?%d+", ""):gsub(",%s*$", ""), ",")
-  local rows, with_final_separator = 0, 0
+  local votes = 0 -- for sacct -p, whose rows end in a separator
   for row in head:sub(1, 8192):gmatch("[^\r\n]+") do
     local pieces = sacct_header.cut(row, separator)
-    rows = rows + 1
-    with_final_separator = with_final_separator + (#pieces == #names + 1 and pieces[#pieces] == "" and 1 or 0)
+    votes = votes + (#pieces == #names and -1 or #pieces > #names and pieces[#pieces] == "" and 1 or 0)
   end
-  names[#names + 1] = with_final_separator * 2 >= rows and "" or nil
+  names[#names + 1] = votes > 0 and "" or nil
   return with_columns(names, { separator = separator })
-    or refuse("--fields takes sacct's column names, joined by commas, and JobID must be among them")
+end
+
+---Any table might have a column called JobID, so one with commas or tabs must have more of sacct's names.
+---@param header SacctHeader
+---@return boolean
+local function is_telling(header)
+  local count = 0
+  for _, name in ipairs(TELLING) do
+    count = count + (header.title:find(name, 1, true) and 1 or 0)
+  end
+  return header.separator == "|" or header.widths ~= nil or header.title:find("JobID", 1, true) ~= nil and count >= 2
+end
+
+---@param head string
+---@return boolean
+function sacct_header.is_sacct(head)
+  local header = sacct_header.find(head)
+  if header then
+    return is_telling(header)
+  end
+  local row = head:sub(1, 4096):match("[^\r\n]+") or ""
+  header = options.fields and from_options(head)
+  if header then
+    local pieces = sacct_header.cut(row, header.separator)
+    return #pieces >= #header.columns or (pieces[header.id] or ""):find("^%d[%d_+]*$") ~= nil
+  end
+  -- A dump with no header is claimed only so that `read` can ask for --fields.
+  return row:find("^%d[%d_+]*|") ~= nil and row:find("|%u%u%u%u") ~= nil and (row .. "|"):find("|%d+:%d+|") ~= nil
 end
 
 ---@param head string
@@ -131,7 +160,9 @@ end
 function sacct_header.read(head)
   return sacct_header.find(head)
     or options.fields and from_options(head)
-    or refuse("there is no header with JobID in it; for sacct --noheader, name the columns with --fields")
+    or refuse(
+      options.fields and "--fields takes sacct's column names, joined by commas, with JobID among them" or NO_HEADER
+    )
 end
 
 return sacct_header

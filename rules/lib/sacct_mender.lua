@@ -46,6 +46,7 @@ local UNREAD = { submitline = true, comment = true, admincomment = true, systemc
 ---@param value string
 ---@return boolean
 local function is_valid(column, value)
+  value = value:match("^.*[^ \t]") or ""
   for _, shape in ipairs(SHAPES[column] or { "" }) do
     if value:find(shape) then
       return true
@@ -54,7 +55,7 @@ local function is_valid(column, value)
   return false
 end
 
----The values from one column on, if the pieces from `first` on can fill them. `way.doubtful` marks a choice that matters.
+---The values from one column on, if the pieces from `first` on can fill them. `doubtful` marks a real choice.
 ---@param row { header: SacctHeader, pieces: string[], known: table<integer, table|false> }
 ---@param index integer of the column
 ---@param first integer
@@ -86,9 +87,6 @@ end
 ---@return string[]? values
 ---@return string? problem
 local function fit(header, pieces)
-  if #pieces == #header.columns and not table.concat(pieces):find("\n") then
-    return pieces
-  end
   local way = #pieces - #header.columns <= MOST_SURPLUS
     and share_out({ header = header, pieces = pieces, known = {} }, 1, 1)
   if not way or way.doubtful then
@@ -145,12 +143,10 @@ local function read_row(header, lines, first)
   local pieces, values, problem, last = {}, nil, nil, first
   for at = first, #lines do
     local more = sacct_header.cut(lines[at], header.separator)
-    if at > first and (more[header.id] or ""):find("^%d[%d_+]*%.[%w+]+$") and #more > 1 then
+    local is_step = at > first and #more > 1 and (more[header.id] or ""):find("^%d[%d_+]*%.[%w+]+$")
+    if is_step or values and not continues_last(header, more) or #pieces > #header.columns + MOST_SURPLUS then
       break
-    elseif values and not continues_last(header, more) or #pieces > #header.columns + MOST_SURPLUS then
-      break
-    end
-    if not values then
+    elseif not values then
       more[1] = pieces[1] and table.remove(pieces) .. "\n" .. more[1] or more[1]
       table.move(more, 1, #more, #pieces + 1, pieces)
       if #pieces >= #header.columns then
@@ -160,7 +156,12 @@ local function read_row(header, lines, first)
     end
     last = at
   end
-  return values, problem or "the row has fewer columns than the header", values and last or first
+  if values then
+    return values, nil, last
+  end
+  -- A line with the right number of columns stands, even if some value is in a spelling that is new to SHAPES.
+  pieces = sacct_header.cut(lines[first], header.separator)
+  return #pieces == #header.columns and pieces or nil, problem or "the row has fewer columns than the header", first
 end
 
 ---@param step string an id, which a narrow column may have cut short

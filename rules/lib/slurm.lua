@@ -44,7 +44,7 @@ end
 
 ---The fields that follow from `state` and `_exitcode`, which is `code:signal`.
 slurm.outcome = {
-  _ended = 'state ~= "running" and state ~= "pending"',
+  _ended = 'state == "completed" or state ~= "running" and state ~= "pending"',
   _code = 'choose(_exitcode == "0:0", 0, int(capture(_exitcode, "^[^:]*")))',
   _signal = 'choose(_exitcode == "0:0", 0, int(capture(_exitcode, ":(.*)")))',
   signal = "choose(_ended and _signal ~= 0, _signal)",

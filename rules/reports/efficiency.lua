@@ -112,7 +112,7 @@ end
 return report {
   about = "Who leaves CPUs and memory idle, and what they should request",
   over = "job",
-  options = { by = { value = "A,B", about = "group by user (the default), account, queue, name or any expression" } },
+  options = { by = { value = "A,B", about = "group by user (default), account, queue, name or an expression" } },
 
   functions = {
     spare = function(amount)
