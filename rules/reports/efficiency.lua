@@ -150,7 +150,7 @@ return report {
   build = function(tables)
     local total, groups, memory = tables.total[1], tables.efficiency, tables.memory
     local cpu_columns = "jobs cpu_unknown" .. (total.core_s and " core_s cpu_s cpu_eff idle_core_s" or "")
-    local memory_columns = "jobs mem_unknown mem_req_mean mem_used_mean mem_eff idle_gib_hours"
+    local mem_columns = "jobs mem_unknown mem_req_mean mem_used_mean mem_eff idle_gib_hours"
     groups.sorted_by = options.sort
     return {
       fact { "jobs", total.jobs },
@@ -167,7 +167,7 @@ return report {
         columns = labelled(groups, cpu_columns, true),
         detail = not total.core_s and total.mem_eff ~= nil,
       },
-      rows { "memory", memory, title = "Memory", columns = labelled(memory, memory_columns), detail = not total.mem_eff },
+      rows { "memory", memory, title = "Memory", columns = labelled(memory, mem_columns), detail = not total.mem_eff },
       request_table(groups),
       unknown_note(total),
     }
