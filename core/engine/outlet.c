@@ -54,9 +54,10 @@ static int file_outlet(lua_State *lua) {
 }
 
 static int write_text(lua_State *lua) {
-    size_t length;
-    const char *bytes = luaL_checklstring(lua, 2, &length);
-    outlet_write(lua, check_outlet(lua, 1), bytes, length);
+    size_t length = 0;
+    const Spool *spool = lua_isuserdata(lua, 2) ? check_spool(lua, 2) : NULL;
+    const char *bytes = spool ? spool->bytes : luaL_checklstring(lua, 2, &length);
+    outlet_write(lua, check_outlet(lua, 1), bytes, spool ? spool->count * spool->layout.size : length);
     return 0;
 }
 

@@ -49,8 +49,13 @@ function render.writer(outlet)
     pieces, count, size = {}, 0, 0
   end
   local function write(text, more, ...)
-    count, size = count + 1, size + #text
-    pieces[count] = text
+    if type(text) == "userdata" then -- a spool, whose bytes need no copy
+      flush()
+      outlet:write(text)
+    else
+      count, size = count + 1, size + #text
+      pieces[count] = text
+    end
     if size >= BATCH then
       flush()
     end

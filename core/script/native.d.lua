@@ -14,7 +14,7 @@
 ---@field lines fun(self: NativePlan): integer[]
 
 ---@class Outlet
----@field write fun(self: Outlet, text: string)
+---@field write fun(self: Outlet, text: string|Spool)
 ---@field close fun(self: Outlet)
 
 ---@class Job
