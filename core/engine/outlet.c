@@ -2,6 +2,7 @@
 
 #include "engine/host.h"
 #include "script/bindings.h"
+#include "script/spool.h"
 
 #include <errno.h>
 
