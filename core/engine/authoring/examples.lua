@@ -1,5 +1,4 @@
 -- Runs a rule's examples.
-local Analysis = require "engine.analysis"
 local catalog = require "script.catalog"
 local compare = require "engine.authoring.compare"
 local errors = require "script.errors"
@@ -7,8 +6,7 @@ local layouts = require "engine.layout"
 local native = require "native"
 local nearest = require "engine.authoring.nearest"
 local options = require "engine.options"
-local render = require "engine.render"
-local settings = require "script.settings"
+local trial = require "engine.authoring.trial"
 
 local examples = {}
 
@@ -19,55 +17,22 @@ local OUTPUT_KEYS = { format = "string", name = "string|table", options = "table
 
 ---An option that names a file to read is given as that file's text.
 ---@param example table
----@param own table<string, any> what the runner itself sets
----@param report? Rule
-local function use_options(example, own, report)
-  local given, files = {}, {}
-  for _, source in ipairs { example.options or {}, own } do
-    for key, value in pairs(source) do
-      local name = key:gsub("-", "_")
-      if (report and report.options and report.options[name] or options.get(name)).type == "input" then
-        files[name] = type(value) == "table" and value or { path = name, text = value }
-      else
-        given[name] = type(value) == "table" and value or tostring(value)
-      end
-    end
-  end
-  options.use(given, report)
-  for name, file in pairs(files) do
-    settings.values[name] = file
-  end
-end
-
----@param example table
----@param own table<string, any>
+---@param own table<string, any> the options that the runner itself sets
 ---@param report? Rule
 ---@param output? Rule
----@return Document document as an output gets it
----@return string text what the report wrote, or what the output made of it
+---@return Document document
+---@return string text
 local function run(example, own, report, output)
-  use_options(example, own, report)
-  local inputs, pieces = {}, {}
+  local inputs, given = {}, {}
   local names = type(example.name) == "table" and example.name or { example.name }
   for i, text in ipairs(type(example[1]) == "table" and example[1] or { example[1] }) do
     inputs[i] = { path = names[i] or i == 1 and "example" or "example" .. i, text = text }
   end
-  local outlet = {
-    write = function(_, bytes)
-      pieces[#pieces + 1] = bytes
-    end,
-  }
-  local analysis <close> = Analysis.open { report = report, inputs = inputs }
-  analysis:read()
-  local document = analysis:document(outlet --[[@as userdata]])
-  local shown = document
-  local function capture(sorted, ...)
-    shown = sorted
-    return output and output.render(sorted, ...)
+  for name, value in pairs(example.options or {}) do
+    local option = report and (report.options or {})[name] or options.get((name:gsub("-", "_")))
+    given[name] = option.type == "input" and type(value) == "string" and { path = name, text = value } or value
   end
-  local capturing = setmetatable({ render = capture }, { __index = output or { path = "moonsift" } })
-  render.document(document, capturing, outlet --[[@as userdata]], { columns = 0 })
-  return shown, table.concat(pieces)
+  return trial.run { inputs = inputs, options = { given, own }, report = report, output = output }
 end
 
 ---@param item Item
@@ -80,7 +45,8 @@ local function column_names(item)
   return names
 end
 
----Whole records lack the fields that start with `_`, so those that are expected are asked for apart.
+---Whole records lack the fields that start with `_`, and those that name their own fields have them as written.
+---So any such field that is expected is asked for by name.
 ---@param format Rule
 ---@param example table
 ---@param kind string
@@ -89,13 +55,16 @@ end
 local function records_of(format, example, kind, expected)
   local report = catalog.get("report", "records")
   local document, hidden = run(example, { format = format.name, from = kind }, report), {}
-  for _, fields in ipairs(expected) do
+  local open = (layouts.new(format).kinds[kind] or {}).open
+  for i, fields in ipairs(expected) do
     for _, name in ipairs(type(fields) == "table" and errors.names(fields) or {}) do
-      hidden[name] = name:find("^_") and true
+      local written = open and name:find("^%a[%w_]*$") and (document.main.rows[i] or {})[name]
+      hidden[name] = hidden[name] or (name:find("^_") or written and written ~= fields[name]) and true or nil
     end
   end
   local names = errors.names(hidden)
-  local more = names[1] and run(example, { format = format.name, from = kind, show = table.concat(names, ",") }, report)
+  local show = "`" .. table.concat(names, "`, `") .. "`"
+  local more = names[1] and run(example, { format = format.name, from = kind, show = show }, report)
   for i, row in ipairs(more and more.main.rows or {}) do
     for _, name in ipairs(names) do
       document.main.rows[i][name] = row[name]
@@ -117,7 +86,7 @@ local function kinds_to_try(format, example, expected)
   if named then
     return { named }
   end
-  local kinds = { format.main or format.top and type(format.top.from) == "string" and format.top.from or nil }
+  local kinds = { format.main or type((format.top or {}).from) == "string" and format.top.from:match("[%w_-]+") or nil }
   for _, kind in ipairs(catalog.kinds(format)) do
     kinds[#kinds + 1] = kind ~= kinds[1] and kind or nil
   end
@@ -153,7 +122,11 @@ local function check_format(format, example, differences)
   if not differences[1] then
     -- Mistakes in the format's own table would otherwise show only on real input.
     local _ = format.top
-      and run({ example[1], name = example.name }, { format = format.name }, catalog.get("report", "top"))
+      and run(
+        example,
+        { format = format.name, from = false, show = false, where = false },
+        catalog.get("report", "top")
+      )
   end
   return document
 end

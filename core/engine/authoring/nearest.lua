@@ -52,7 +52,9 @@ local function template_miss(pattern, text)
         prefix[i] = setmetatable({ literal = step.literal:sub(1, kept) }, { __index = step })
         after = reach(prefix, text)
         if after then
-          return { score = score + kept, at = after, expected = expectation(step, kept) }
+          -- The caret goes at the start of the word that differs.
+          local back = step.literal:find("^%w", kept + 1) and #step.literal:sub(1, kept):match("%w*$") or 0
+          return { score = score + kept, at = after - back, expected = expectation(step, kept - back) }
         end
       end
       return { score = score, at = at, expected = expectation(step, 0) }
