@@ -74,8 +74,10 @@ end
 ---@return SacctHeader?
 local function fixed_width(title, ruler)
   local names, widths = {}, {}
-  for first, dashes in ruler:gmatch("()(%-+)") do
+  local first = 1
+  for dashes in ruler:gmatch("%-+") do
     names[#names + 1], widths[#widths + 1] = title:sub(first, first + #dashes - 1), #dashes
+    first = first + #dashes + 1
   end
   return with_columns(names, { widths = widths, title = title })
 end

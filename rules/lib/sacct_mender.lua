@@ -69,7 +69,7 @@ local function share_out(row, index, first)
   local free, way = sacct_header.is_free_text(column, separator), nil
   for last = first, free and #pieces - (#columns - index) or first do
     local later = share_out(row, index + 1, last + 1)
-    local value = later and table.concat(pieces, separator, first, last)
+    local value = later and table.concat(pieces, separator, first, last) or ""
     if later and is_valid(column, value) and (free or not value:find("\n")) then
       if way then
         way.doubtful = way.doubtful or not (UNREAD[column] and UNREAD[columns[index + 1]])
@@ -181,7 +181,7 @@ end
 function mender.mend(header, text, between_columns, after_row)
   local lines = sacct_header.cut(text:gsub("[" .. between_columns .. after_row .. "]", "?"), "\n")
   local job, problem, last = read_row(header, lines, 1)
-  local id = job and job[header.id]
+  local id = job and job[header.id] or ""
   if not job or not (id:find("^%d[%d_+]*$") or id:find("^%d+_%[")) then
     fail(not job and problem or id:find("^%d.*%.") and "the step is not under its job's row" or "the row has no job id")
     return nil
