@@ -1,4 +1,4 @@
--- A table as aligned text. To fit a width, texts are shortened but numbers never. If that is not enough, empty
+-- A table as aligned text. To fit a width, texts are folded or shortened, numbers never. If that is not enough, empty
 -- columns are left out and the others go on in further panels below, each with the first column again.
 local Terminal = require "terminal"
 local charts = require "charts"
@@ -7,7 +7,7 @@ local sections = require "sections"
 
 local grid = {}
 
-local GAP, SHORTEST_TEXT, SHORTEST_BAR, LONGEST_BAR = 2, 16, 6, 20
+local GAP, SHORTEST_TEXT, SHORTEST_BAR, LONGEST_BAR, MOST_LINES = 2, 16, 6, 20, 3
 
 ---@class Cells a column as text, with its heading at 0
 ---@field [integer] string
@@ -108,16 +108,23 @@ local function write_panel(item, panel, terminal, write)
   local widths = widths_within(panel, width and width - (bar_width > 0 and bar_width + 1 or 0))
   local bars = bar_width > 0 and bars_of(item, ranked, bar_width, terminal)
   for i = 0, #item.rows do
-    local line = {}
+    local folded, height = {}, 1
     for j, cells in ipairs(panel) do
-      local last, text = j == #panel, widths[j] < cells.width and terminal:cut(cells[i], widths[j]) or cells[i]
-      line[j] = (cells.right or not last) and Terminal.pad(text, widths[j], cells.right) or text
-      if bars and cells.column == ranked and (not last or bars[i] ~= "") then
-        line[j] = line[j] .. " " .. terminal:styled("chart", last and bars[i] or Terminal.pad(bars[i], bar_width))
-      end
+      folded[j] = widths[j] < cells.width and terminal:fold(cells[i], widths[j], MOST_LINES) or { cells[i] }
+      height = math.max(height, #folded[j])
     end
-    local text = table.concat(line, "  ")
-    write(i == 0 and terminal:styled("heading", text) or text, "\n")
+    for at = 1, height do
+      local line = {}
+      for j, cells in ipairs(panel) do
+        line[j] = Terminal.pad(folded[j][at] or "", widths[j], cells.right)
+        if bars and cells.column == ranked then
+          local bar = at == 1 and bars[i] or ""
+          line[j] = line[j] .. " " .. terminal:styled("chart", bar) .. (" "):rep(bar_width - human.width(bar))
+        end
+      end
+      local text = table.concat(line, "  "):match("^.*%S") or ""
+      write(i == 0 and terminal:styled("heading", text) or text, "\n")
+    end
   end
 end
 

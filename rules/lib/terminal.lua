@@ -85,6 +85,32 @@ function Terminal:cut(text, width)
   return fitting(codes, room - room // 2, false) .. self.glyphs.cut .. fitting(codes, room // 2, true)
 end
 
+---A cell's text as lines of this width, broken between words. If that takes too many, the last says so.
+---@param text string
+---@param width integer
+---@param most integer
+---@return string[]
+function Terminal:fold(text, width, most)
+  if human.width(text) <= width then
+    return { text }
+  end
+  local lines, ending = {}, " " .. self.glyphs.cut
+  for word in text:gmatch("%S+") do
+    local longer = lines[1] and lines[#lines] .. " " .. word
+    if longer and human.width(longer) <= width then
+      lines[#lines] = longer
+    elseif #lines < most then
+      lines[#lines + 1] = self:cut(word, width)
+    else
+      local last = lines[most]
+      last = human.width(last .. ending) > width and last:match("^(.*) ") or last
+      lines[most] = self:cut(last, width - human.width(ending)) .. ending
+      break
+    end
+  end
+  return lines
+end
+
 ---Breaks a line between words, and indents the rest.
 ---@param line string
 ---@param indent integer
