@@ -79,7 +79,8 @@ function catalog.run(file, globals, ...)
   local chunk, problem
   if file.text then
     local text = file.text:gsub("^\239\187\191", ""):gsub("^#![^\n]*", "")
-    chunk, problem = load(text, "@" .. file.path, "t", environment)
+    -- A variable to be closed stops `return format { }` from being a tail call, which would lose its line.
+    chunk, problem = load("local _ <close> = nil; " .. text, "@" .. file.path, "t", environment)
   else
     chunk = native.load_embedded(file.path)
     debug.setupvalue(chunk, 1, environment)
@@ -111,9 +112,10 @@ local function extend(format)
 end
 
 ---@param file RuleFile
+---@param given? Rule what it returns, if that is known
 ---@return any
-local function load_file(file)
-  local value = catalog.run(file)
+local function load_file(file, given)
+  local value = given or catalog.run(file)
   if file.library or file.path:find("^rules/lib/") then
     return value
   elseif type(value) ~= "table" or not shipped_files(value.is) then
@@ -250,6 +252,15 @@ function catalog.use(files)
   if native.serialize(files) ~= native.serialize(site_files) then
     site_files, loaded, listed = files, {}, {}
   end
+end
+
+---Adds a rule that has no file of its own. Only this Lua state knows it, so it must be run on one thread.
+---@param rule Rule
+---@param name string
+function catalog.adopt(rule, name)
+  local file = { name = name, path = ("%s (%s)"):format(rule.place, name), text = "" }
+  loaded[file.path], listed = { value = load_file(file, rule) }, {}
+  table.insert(site_files, 1, file)
 end
 
 ---@return RuleFile[]
