@@ -184,6 +184,8 @@ GOOD = V4.buffer([working(1)], size=9000)
         (V4.buffer([working(1)], [(4, 1, 0, 0)]), "corrupt: processor 1: a time stamp has the unknown kind 4"),
         (V4.buffer([working(1)], [(REDUCE, 2, 0, 0)]), "corrupt: processor 1: a time stamp names an interval"),
         (V4.buffer([working(1)], [(REDUCE, 1, 0, float("nan"))]), "corrupt: processor 1: a time stamp is not"),
+        (V4.buffer([working(1)], [(SHADOW_STARTED, 1, 0, 0), (SHADOW_WAIT, 1, 0, 1e99)]), "not a possible number"),
+        (GOOD[:82] + b"\xff" * 8 + GOOD[90:], "corrupt: processor 1: its calibration time"),
         (V4.buffer([working(float("inf"))]), "corrupt: processor 1: a time or count"),
         (compressed(GOOD).replace(b"9000", b"9001", 1), "corrupt: from byte 18, zlib data inflates to only 9000"),
         (b"%d\0%d\0%d\0" % (9000, 1, 10**15) + zlib.compress(GOOD), "truncated"),

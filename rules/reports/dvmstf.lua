@@ -23,7 +23,7 @@ local WARNINGS = {
 ---@param text string
 ---@return any
 local function is_list(text)
-  return require("dvm.ranges").parse(text, "proc")
+  return require("dvm.ranges").parse(text, "proc") ~= nil
 end
 
 ---@param pattern string

@@ -87,7 +87,7 @@ end
 
 ---@param name string
 ---@param title string
----@param list table[]
+---@param list table rows, with their `columns` if they came from a table
 ---@param brief string the columns that people see, in order; the rest follow
 ---@param several boolean there is more than one file
 ---@return table
@@ -182,7 +182,7 @@ local function add_summary(items, runs, run)
   table.insert(items, table_of("losses", title, places, "index, name, lost, share, cause", several))
 end
 
----@param tables table<string, table[]>
+---@param tables table<string, table>
 ---@return table[]
 local function build(tables)
   local function given(kind)

@@ -65,6 +65,7 @@ function Buffer:read_header()
   self.overflowed = overflowed ~= 0
   self:check(rank >= 0 and strings_size > 0, "its grid has %d dimensions and its names %d bytes", rank, strings_size)
   self:check(self.processors > 0, "the run has %d processors", self.processors)
+  self:check(math.abs(self.proctime) < 2 ^ 53, "its calibration time is not a possible number")
   self.grid = list { self:unpack(("l"):rep(rank)) }
   local strings = self.input:take(strings_size) .. "\0\0\0"
   self.version, self.platform, self.host = ("zzz"):unpack(strings)

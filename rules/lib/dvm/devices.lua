@@ -94,7 +94,7 @@ local function write_gpu(put, gpu, metrics, last)
       local unit = metric.unit
       put(
         row,
-        metric.title or "Metric " .. metric.metric,
+        metric.title or ("Metric " .. metric.metric),
         metric.count,
         measure(metric.min, unit),
         measure(metric.max, unit),

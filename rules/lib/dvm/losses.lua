@@ -30,15 +30,11 @@ local function by_cause(interval)
   return seconds
 end
 
----@param list table[]
+---@param list table[] places or causes
 ---@return table[]
 local function largest_first(list)
-  local place = {}
-  for i, row in ipairs(list) do
-    place[row] = i
-  end
   table.sort(list, function(a, b)
-    return a.lost > b.lost or a.lost == b.lost and place[a] < place[b]
+    return a.lost > b.lost or a.lost == b.lost and (a.index or a.cause) < (b.index or b.cause)
   end)
   return list
 end

@@ -17,12 +17,12 @@ local BATCH = 256
 ---@field times number[]
 ---@field starts? number[] for the entries of waits: when each one's operation was started
 ---@field unstarted integer how many of those are not known yet
----@field packed_times string[]|string a string once the processor has been read
----@field packed_starts string[]|string
+---@field packed_times any a list of strings, and one string once the processor has been read
+---@field packed_starts any
 
 ---@param numbers number[]
 ---@param count integer
----@param pieces any
+---@param pieces string[]
 local function pack(numbers, count, pieces)
   for first = 1, count, BATCH do
     local last = math.min(first + BATCH - 1, count)
@@ -178,8 +178,8 @@ end
 ---@param key string
 ---@param seconds number
 local function book(record, kind, key, seconds)
-  if seconds - seconds ~= 0 then
-    refuse(("corrupt: processor %d: a time stamp is not a number"):format(record.proc))
+  if seconds ~= seconds or seconds >= 2 ^ 53 then
+    refuse(("corrupt: processor %d: a time stamp is not a possible number"):format(record.proc))
   end
   for _, name in ipairs { key, terms.OPERATIONS[kind % RETURN // 4 + 1].key .. "." .. key } do
     record.times[name] = seconds ~= 0 and (record.times[name] or 0) + seconds or record.times[name]
