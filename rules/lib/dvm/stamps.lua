@@ -17,8 +17,8 @@ local BATCH = 256
 ---@field times number[]
 ---@field starts? number[] for the entries of waits: when each one's operation was started
 ---@field unstarted integer how many of those are not known yet
----@field packed_times any a list of strings, and one string once the processor has been read
----@field packed_starts any
+---@field packed_times string[]
+---@field packed_starts string[]
 
 ---@param numbers number[]
 ---@param count integer
@@ -100,7 +100,7 @@ local function collector(buffer, records)
   end
 end
 
----Reads the end of a buffer into the `series` of its records.
+---Reads the end of a buffer into the `series` of its records: by kind, the packed `times` and `starts`.
 ---@param buffer DvmBuffer
 ---@param records DvmRecord[] by their number in the buffer
 ---@return integer count
@@ -114,10 +114,9 @@ function stamps.read(buffer, records)
   end
   collect({ buffer:unpack(("hlPd"):rep(total % BATCH)) }, total % BATCH)
   for _, record in ipairs(records) do
-    for _, series in pairs(record.series or {}) do
+    for kind, series in pairs(record.series or {}) do
       flush(series)
-      series.packed_times, series.packed_starts = table.concat(series.packed_times), table.concat(series.packed_starts)
-      series.times, series.starts = NONE, nil
+      record.series[kind] = { times = table.concat(series.packed_times), starts = table.concat(series.packed_starts) }
     end
   end
   return total
@@ -193,8 +192,8 @@ end
 local function settle_kind(parts, kind, overflowed)
   local times, starts, least, most = {}, {}, math.maxinteger, 0
   for i, record in ipairs(parts) do
-    local series = record.series and record.series[kind] or { packed_times = "", packed_starts = "" }
-    times[i], starts[i] = series.packed_times, series.packed_starts
+    local series = record.series and record.series[kind] or { times = "", starts = "" }
+    times[i], starts[i] = series.times, series.starts
     least, most = math.min(least, #times[i] // 8), math.max(most, #times[i] // 8)
   end
   if least ~= most and not overflowed then
