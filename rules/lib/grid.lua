@@ -19,8 +19,9 @@ local GAP, SHORTEST_TEXT, SHORTEST_BAR, LONGEST_BAR, MOST_LINES = 2, 16, 6, 20, 
 
 ---@param item table
 ---@param column Column
+---@param shortest integer
 ---@return Cells
-local function cells_of(item, column)
+local function cells_of(item, column, shortest)
   local cells = { [0] = sections.label(column), column = column, right = sections.is_numeric(item, column) }
   local heading, width, cuttable = human.width(cells[0]), 0, true
   for i, row in ipairs(item.rows) do
@@ -28,7 +29,7 @@ local function cells_of(item, column)
     width, cuttable = math.max(width, human.width(cells[i])), cuttable and type(row[column.name]) ~= "number"
   end
   cells.width = math.max(width, heading)
-  cells.least = cuttable and math.min(cells.width, math.max(SHORTEST_TEXT, heading)) or cells.width
+  cells.least = cuttable and math.min(cells.width, math.max(shortest, heading)) or cells.width
   return cells
 end
 
@@ -53,6 +54,16 @@ local function panels_of(columns, width)
       panels[#panels + 1] = { columns[1] }
     end
     table.insert(panels[#panels], cells)
+  end
+  -- A last panel of one number looks lost, so it takes some company from the one before.
+  local last, before = panels[#panels], panels[#panels - 1]
+  while
+    before
+    and last[2].right
+    and #last + 1 < #before
+    and span(last, "least") + GAP + before[#before].least <= width
+  do
+    table.insert(last, 2, table.remove(before))
   end
   return panels
 end
@@ -134,7 +145,8 @@ end
 function grid.write(item, terminal, write)
   local columns = {}
   for i, column in ipairs(sections.columns(item)) do
-    columns[i] = cells_of(item, column)
+    -- The first column usually says which row this is, so it keeps more.
+    columns[i] = cells_of(item, column, i == 1 and math.max(SHORTEST_TEXT, (terminal.width or 0) // 3) or SHORTEST_TEXT)
   end
   if terminal.width and span(columns, "least") > terminal.width and not options.verbose then
     for i = #columns, 1, -1 do
