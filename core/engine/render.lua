@@ -141,20 +141,17 @@ local function view(document, output)
       local main = values.table and item.name == values.table or not values.table and item == document.main
       shown.items[i], names[#names + 1] = rows_to_show(item, main, values.limit or output.limit), item.name
       shown.main = main and shown.items[i] or shown.main
-      table.move(
-        errors.names(shown.items[i].estimated),
-        1,
-        #errors.names(shown.items[i].estimated),
-        #estimates + 1,
-        estimates
-      )
+      for name in pairs(shown.items[i].estimated or {}) do
+        estimates[name] = true
+      end
     end
   end
   if values.table and not shown.main then
     errors.raise(errors.USAGE, "the report has no table `%s`%s", values.table, errors.suggest(values.table, names))
-  elseif estimates[1] and not explained then
+  elseif next(estimates) and not explained then
     local text = "Some values of %s are estimates: percentiles within 1%%, distinct counts within 2%%."
-    table.insert(shown.items, { is = "note", text = text:format(table.concat(estimates, ", ")), estimates = true })
+    text = text:format(table.concat(errors.names(estimates), ", "))
+    table.insert(shown.items, { is = "note", text = text, estimates = true })
   end
   return shown
 end

@@ -21,6 +21,8 @@ local Scope = {}
 Scope.__index = Scope
 
 local OF_FRAME = { _head = "text", _text = "text", _rest = "text", _closed = "bool", _file = "text", _line = "number" }
+---@type table<string, Expression> a format's lines often share their fields' definitions
+local parsed_fields = setmetatable({}, { __mode = "v" })
 local NO_KIND = { types = {}, fields = {}, names = {}, has = {} }
 
 ---@param graph Graph
@@ -151,7 +153,9 @@ end
 ---@return Term
 function Scope:define(definition, place, op)
   if type(definition) == "string" then
-    return self:compile(expression.parse(definition, place), place)
+    local parsed = parsed_fields[definition] or expression.parse(definition, place)
+    parsed_fields[definition] = parsed
+    return self:compile(parsed, place)
   end
   local pure = type(definition) == "table" and definition.is == "pure"
   local compute = pure and definition.compute or definition
