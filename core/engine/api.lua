@@ -34,9 +34,18 @@ local function joined(list, more)
   return table.move(more, 1, #more, #list + 1, table.move(list, 1, #list, 1, {}))
 end
 
+---Puts the host's limits in force for rules that load outside a run.
+local function use_limits()
+  local given = { rule_time = setup.options.rule_time, rule_memory = setup.options.rule_memory }
+  require("engine.options").use(given)
+  require("script.settings").allow("moonsift")
+end
+
 ---The host's rules and the site's, with `first` ahead of them all.
 ---@param first RuleFile[]
 local function use_rules(first)
+  kept = nil
+  use_limits()
   local paths = joined(setup.rule_paths, setup.options.rules --[[@as string[] ]] or {})
   catalog.use(joined(joined(first, setup.rules), search.rule_files(paths)))
 end
@@ -55,10 +64,11 @@ end
 ---@param strings string[]
 function api.set(strings)
   local options, name, value = require "engine.options", needed(strings[1], "option"):gsub("-", "_"), strings[2]
-  if value and not require("script.settings").declared[name] then
+  local was_set = setup.options[name] ~= nil -- and can be cleared whatever has become of its rule
+  if (value or not was_set) and not require("script.settings").declared[name] then
     use_rules {}
   end
-  local repeats = (value or not setup.options[name]) and options.get(name).type == "list"
+  local repeats = (value or not was_set) and options.get(name).type == "list"
   setup.options[name] = repeats and value and joined(setup.options[name] --[[@as string[] ]] or {}, { value }) or value
 end
 
@@ -80,7 +90,7 @@ function api.load_rule(strings)
     rules[#rules + 1] = other.path ~= file.path and other or nil
   end
   use_rules { file }
-  require("script.settings").allow(file.path)
+  native.allow(file.path)
   local _ = library and catalog.run(file) or catalog.problems()
   setup.rules = rules
 end
@@ -103,7 +113,7 @@ end
 ---@return HostRun
 local function new_run(report, pushed_name)
   local HostRun, inputs = require "engine.host_run", setup.inputs
-  setup.inputs, kept = {}, nil
+  setup.inputs = {}
   use_rules(HostRun.rules())
   return HostRun.new(setup.options, report, inputs, pushed_name)
 end

@@ -3,6 +3,7 @@
 #include "script/bindings.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -95,8 +96,10 @@ static void hook(lua_State *lua, lua_Debug *where) {
         const char *place = where->source[0] == '@' && strncmp(where->source, "@core/", 6) != 0
                                 ? lua_pushfstring(lua, "%s:%d", where->source + 1, where->currentline)
                                 : script->rule;
-        script_raise(lua, MOONSIFT_LIMIT, "%s: the rule ran for over %d s in one call (see --rule-time)",
-                     place, (int)guard->seconds);
+        char seconds[32];
+        snprintf(seconds, sizeof seconds, "%g", guard->seconds);
+        script_raise(lua, MOONSIFT_LIMIT, "%s: the rule ran for over %s s in one call (see --rule-time)",
+                     place, seconds);
     }
     set_idle_hook(script);
 }

@@ -40,12 +40,24 @@ void script_no_memory(lua_State *lua) {
     script_raise(lua, MOONSIFT_NO_MEMORY, "out of memory");
 }
 
+/* Whether the message has "FILE:LINE:" in it. One raised in C, such as a stack overflow, may not. */
+static bool has_place(const char *message) {
+    for (const char *colon = message; (colon = strchr(colon, ':')); colon++) {
+        size_t digits = strspn(colon + 1, "0123456789");
+        if (digits && colon[digits + 1] == ':')
+            return true;
+    }
+    return false;
+}
+
 /* The message handler: leaves the code and the message as one string, which needs no more Lua to take apart.
  */
 static int describe_error(lua_State *lua) {
     lua_Integer code = MOONSIFT_RULE;
     if (lua_istable(lua, 1) && lua_getfield(lua, 1, "code") == LUA_TNUMBER && lua_getfield(lua, 1, "message"))
         code = lua_tointeger(lua, -2);
+    else if (lua_isstring(lua, 1) && !has_place(lua_tostring(lua, 1)))
+        lua_pushfstring(lua, "%s: %s", script_of(lua)->rule, lua_tostring(lua, 1));
     else
         lua_pushvalue(lua, 1);
     if (!lua_isstring(lua, -1))
@@ -82,6 +94,10 @@ int script_call(Script *script, lua_CFunction function, void *argument, Failure 
     lua_pushcfunction(lua, function);
     lua_pushlightuserdata(lua, argument);
     int status = lua_pcall(lua, 1, 0, top + 1);
+    if (script->scratch.failed || script->text.failed) { /* what followed from that cannot be trusted */
+        script->guard.over_limit = script->scratch.failed = script->text.failed = false;
+        status = LUA_ERRMEM;
+    }
     if (status != LUA_OK)
         record_failure(script, status, failure);
     lua_settop(lua, top);

@@ -23,7 +23,12 @@ install(FILES ${PROJECT_BINARY_DIR}/moonsift.pc DESTINATION ${CMAKE_INSTALL_LIBD
 # The library has the rules built in. These copies are for reading, and for starting a site's own from.
 install(DIRECTORY rules DESTINATION ${CMAKE_INSTALL_DATADIR}/moonsift)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES ${here}/moonsift.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(CODE "
+  set(program \"$<TARGET_FILE:moonsift_cli>\")
+  set(version ${PROJECT_VERSION})
+  set(page \"${PROJECT_BINARY_DIR}/moonsift.1\")
+  include(\"${here}/manual.cmake\")")
+install(FILES ${PROJECT_BINARY_DIR}/moonsift.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/moonsift.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME moonsift)
 install(FILES ${here}/moonsift.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _moonsift)
 
