@@ -59,9 +59,9 @@ target_link_options(moonsift_cli PRIVATE LINKER:--as-needed)
 # can meet a name of the host's.
 add_custom_command(
   OUTPUT sealed.o
-  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o joined.o $<TARGET_OBJECTS:moonsift_core> ${lua_archive} ${stream_wraps}
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o joined.o $<TARGET_OBJECTS:moonsift_core> ${library_lua_archive}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=moonsift_* joined.o sealed.o
-  DEPENDS moonsift_core $<TARGET_OBJECTS:moonsift_core>
+  DEPENDS moonsift_core $<TARGET_OBJECTS:moonsift_core> ${lua_archive}
   COMMENT "Hiding all but the API"
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(moonsift_sealed DEPENDS sealed.o)

@@ -1,9 +1,7 @@
 /* Lua's static library is often built for programs only, and then its references to the standard streams
- * cannot be linked into a shared library. The libraries point them here instead. Nothing that would use them
+ * cannot be linked into a shared library. The build points them here instead. Nothing that would use them
  * (print, loadfile, the default panic) is ever called. */
 #include <stdio.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses these names
-HIDDEN FILE *const __wrap_stdin = NULL, *const __wrap_stdout = NULL, *const __wrap_stderr = NULL;
+__attribute__((visibility("hidden"))) FILE *const no_stdin = NULL, *const no_stdout = NULL,
+                                                  *const no_stderr = NULL;

@@ -3,8 +3,8 @@
 #   dependency_includes  their headers
 #   dependency_files     what to link, as paths; dependency_flags is the same for another machine
 #   lua_archive          Lua's static library, if it is used in place of the shared one
-#   sqlite_archive       SQLite's, if there is one
-#   stream_wraps         linker options that go with lua_archive in a library
+#   library_lua_archive  a copy of that which can go into a shared library
+#   sqlite_archive       SQLite's static library, if there is one
 include(CheckCSourceCompiles)
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
@@ -33,12 +33,13 @@ moonsift_find_archive(sqlite_archive sqlite3 ${MOONSIFT_NEEDS_LINK_LIBRARIES})
 moonsift_find_archive(lua_archive lua ${MOONSIFT_LUA_LINK_LIBRARIES})
 
 # See core/script/no_streams.c.
-set(stream_wraps -Wl,--wrap=stdin,--wrap=stdout,--wrap=stderr)
-
 function(moonsift_try_lua_in_library)
+  execute_process(COMMAND ${CMAKE_OBJCOPY} --redefine-sym stdin=no_stdin --redefine-sym stdout=no_stdout
+                          --redefine-sym stderr=no_stderr ${lua_archive} ${library_lua_archive})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lua_archive})
   set(CMAKE_REQUIRED_FLAGS -fPIC)
-  set(CMAKE_REQUIRED_LINK_OPTIONS -shared -Wl,--exclude-libs,ALL ${stream_wraps})
-  set(CMAKE_REQUIRED_LIBRARIES ${lua_archive})
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared -Wl,--exclude-libs,ALL)
+  set(CMAKE_REQUIRED_LIBRARIES ${library_lua_archive})
   check_c_source_compiles(
     "#include \"${PROJECT_SOURCE_DIR}/core/script/no_streams.c\"
      int luaopen_base(void *);
@@ -46,13 +47,14 @@ function(moonsift_try_lua_in_library)
     MOONSIFT_LUA_ARCHIVE_FITS)
 endfunction()
 
+set(library_lua_archive ${PROJECT_BINARY_DIR}/libstreamless_lua.a)
 if(MOONSIFT_OWN_LUA AND lua_archive)
   moonsift_try_lua_in_library()
 endif()
 if(NOT (MOONSIFT_OWN_LUA AND lua_archive AND MOONSIFT_LUA_ARCHIVE_FITS))
   message(STATUS "moonsift: using the shared Lua library; a host with another Lua needs the static one")
   set(lua_archive "")
-  set(stream_wraps "")
+  set(library_lua_archive "")
   list(PREPEND dependency_files ${MOONSIFT_LUA_LINK_LIBRARIES})
   list(PREPEND dependency_flags ${MOONSIFT_LUA_LDFLAGS})
 endif()
