@@ -57,7 +57,7 @@ function key_values(style) end
 function delimited(style) end
 
 ---@param kind string
----@param record table|Spool
+---@param record any a table of fields, or a Spool
 ---@param by? string
 ---@param describe? fun(...): table
 function emit(kind, record, by, describe) end
