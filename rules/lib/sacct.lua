@@ -130,13 +130,20 @@ local function job_line(header, item)
   return line(item)
 end
 
+---sacct quotes nothing, but a spreadsheet that saves its output does.
+---@param separator string
+---@return boolean
+local function is_quoted(separator)
+  return separator == "," or separator == ";" or separator == "\t"
+end
+
 ---@param header SacctHeader
 ---@param prefix string
 ---@param separator string
 ---@return table pattern
 local function row_pattern(header, prefix, separator)
   local count = #header.columns
-  local quote = separator:find("^[,;\t]$") and '"' or nil -- a spreadsheet has had it
+  local quote = is_quoted(separator) and '"' or nil
   local columns = field_names(header, prefix)
   return delimited { separator = separator, quote = quote, columns = columns, least = count, most = count }
 end
@@ -191,9 +198,11 @@ local function separated(header)
     local from_end = ('.*%s"?%s"?(?:%s%s){%d}$'):format(between, id, between, value, #header.columns - header.id)
     return not free_before and from_start or not free_after and from_end or from_start .. "|" .. from_end
   end
+  -- As a line's own pattern, one with quotes would make rows span lines in place of the blocks.
+  local row = row_pattern(header, "_", separator)
   local sound = sound_block(header, {
-    "{}",
-    split { "_head", row_pattern(header, "_", separator) },
+    is_quoted(separator) and "{}" or row,
+    split { "_head", row },
     split { "_part", row_pattern(header, "_step_", separator) },
     split { "_id", "{_job_number:[%d]}{:[%d_+]*}{$}" },
     fields = { _is_job = "_job_number ~= nil", _is_step = "_own_step" },
