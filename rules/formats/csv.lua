@@ -1,5 +1,5 @@
 -- CSV as in RFC 4180, and as spreadsheets and people save it. The first row names the fields.
-local usual = require "usual"
+local shared = require "selfnamed"
 
 ---@return Dialect
 local function dialect()
@@ -16,9 +16,11 @@ return format {
   every_line = true,
   options = {
     delimiter = { value = "TEXT", about = "what separates the columns (default: whichever of , ; tab and | fits)" },
-    header_line = { type = "int", value = "N", about = "the line that has the headings; 0 if there are none" },
-    time_field = usual.time_field,
+    header_line = shared.header_line,
+    decimal = shared.decimal,
+    time_field = shared.time_field,
   },
+  functions = { plain_number = shared.plain_number },
 
   detect = function(head, file)
     if file.path:lower():find("%.csv%f[.\0]") or head:find('^"?sep=') then

@@ -1,5 +1,5 @@
 -- JSON Lines: one value a line. Values that are spread over lines, as jq prints them, are read too.
-local usual = require "usual"
+local shared = require "selfnamed"
 
 local VALUE = json_fields {}
 
@@ -24,7 +24,7 @@ return format {
   about = "JSON Lines: one JSON value a line, with nested fields as http.status",
   general = true,
   every_line = true,
-  options = { time_field = usual.time_field },
+  options = { time_field = shared.time_field },
 
   detect = function(head, file)
     local first, second = head:match("^[%s\0]*([^\n]*)\n?%s*([^\n]*)")
@@ -40,13 +40,13 @@ return format {
 
   header = function(head, file)
     local form = spread(head, file)
-    local header = usual.in_lines(form and head:gsub("\r?\n([^{])", "%1") or head, VALUE)
+    local header = require("usual").in_lines(form and head:gsub("\r?\n([^{])", "%1") or head, VALUE)
     header.spread = form
     return header
   end,
 
   layout = function(header)
-    local layout = usual.apply({}, header)
+    local layout = require("usual").apply({}, header)
     if header.spread == "whole" then
       layout.ends = regex "(*FAIL)"
     elseif header.spread then

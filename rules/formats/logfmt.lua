@@ -1,5 +1,5 @@
 -- logfmt: key=value pairs joined by spaces, with JSON's escapes in quoted values.
-local usual = require "usual"
+local shared = require "selfnamed"
 
 local PAIRS = key_values { quotes = "json", lone_keys = true }
 
@@ -20,7 +20,7 @@ return format {
   about = 'logfmt: level=info msg="job done" took=1.5',
   general = true,
   every_line = true,
-  options = { time_field = usual.time_field },
+  options = { time_field = shared.time_field },
 
   detect = function(head)
     local fitting, tried = 0, 0
@@ -36,10 +36,10 @@ return format {
   line { "record", PAIRS },
 
   header = function(head)
-    return usual.in_lines(head, PAIRS)
+    return require("usual").in_lines(head, PAIRS)
   end,
   layout = function(header)
-    return usual.apply({}, header)
+    return require("usual").apply({}, header)
   end,
 
   examples = {

@@ -1,5 +1,5 @@
 -- Tab-separated values: no quoting, and \t, \n, \r and \\ as escapes. The first row names the fields.
-local usual = require "usual"
+local shared = require "selfnamed"
 
 local DIALECT = { separators = { "\t" }, escapes = true }
 
@@ -8,17 +8,20 @@ return format {
   general = true,
   every_line = true,
   options = {
-    header_line = { type = "int", value = "N", about = "the line that has the headings; 0 if there are none" },
-    time_field = usual.time_field,
+    header_line = shared.header_line,
+    decimal = shared.decimal,
+    time_field = shared.time_field,
   },
+  functions = { plain_number = shared.plain_number },
 
   detect = function(head, file)
+    local tabbed = head:sub(1, 4096):find("\t", 1, true) ~= nil
     if head:find('^"[^"\n]*"\t') then -- quoted, so it is CSV with tabs
       return false
     elseif file.path:lower():find("%.tsv%f[.\0]") then
-      return 1
+      return tabbed and 1 or -1
     end
-    return head:sub(1, 1024):find("\t", 1, true) ~= nil and require("sheet").fits(head, file, DIALECT) and 0.5
+    return tabbed and require("sheet").fits(head, file, DIALECT) and 0.5
   end,
 
   kind { "row" },

@@ -1,4 +1,4 @@
--- Tables with a row of headings, as programs, spreadsheets and people save them: finding the separator and the headings.
+-- Tables as programs, spreadsheets and people save them: finding the separator and the row of headings.
 local usual = require "usual"
 
 local sheet = {}
@@ -22,6 +22,7 @@ local sheet = {}
 ---@field heading integer which of the rows has the headings
 ---@field share number of the rows that have that width
 
+local TOTALS = { total = true, totals = true, sum = true, ["grand total"] = true }
 local SAMPLE_ROWS, MOST_TITLES = 40, 12
 
 ---@param text string
@@ -111,8 +112,12 @@ end
 ---@param head string
 ---@param file File
 ---@return string
+---@return boolean lone_cr whether its lines end in CR alone
 local function whole_lines(head, file)
-  return (file.long and head or head .. "\n")
+  local lone_cr = head:find("^[^\r\n]*\r[^\n]") ~= nil
+    and select(2, head:gsub("\r", "")) > select(2, head:gsub("\n", ""))
+  head = lone_cr and head:gsub("\r", "\n") or head
+  return file.long and head or head .. "\n", lone_cr
 end
 
 ---The separator that splits the first rows most evenly, and then into the most columns.
@@ -139,20 +144,36 @@ local function best_reading(head, dialect)
   return best, rival
 end
 
+---People often type a space after each separator. If every row has them, they are part of it.
+---@param reading Reading
+---@param head string
+---@param dialect Dialect
+---@return Reading?
+local function with_spaces(reading, head, dialect)
+  local wider, heading = reading.separator .. " ", reading.rows[reading.heading]
+  if not dialect.quote or options.delimiter or not heading.text:find(wider, 1, true) then
+    return nil
+  end
+  local spaced = read_with(head, wider, dialect)
+  return spaced.share == 1 and spaced.width == #heading.cells and spaced or nil
+end
+
 ---Whether a row reads as headings: short names that the rows below do not repeat.
 ---@param reading Reading
 ---@return boolean
 local function has_headings(reading)
   local rows = reading.rows
   local heading, next_row = rows[reading.heading], rows[reading.heading + 1]
-  if not next_row or heading.filled < 2 or figures_in(heading) == heading.filled then
+  if not next_row or heading.filled < 2 or heading.text:find("^%d") or figures_in(heading) == heading.filled then
     return false
   end
   for i, cell in ipairs(heading.cells) do
     local name = trimmed(cell)
+    local gap = name == "" and i > 1 and reading.separator == "\t" and next_row.cells[i] == "" and i < heading.filled
     local repeated = name ~= "" and next_row.cells[i] == cell and next_row.text ~= heading.text
     if
       repeated
+      or gap
       or #name > 60
       or name:find("%d:%d%d")
       or name:find("[={}<>\0]")
@@ -172,7 +193,7 @@ end
 ---@param dialect Dialect
 ---@return boolean
 function sheet.fits(head, file, dialect)
-  local reading = best_reading(whole_lines(head, file), dialect)
+  local reading = best_reading((whole_lines(head, file)), dialect)
   local body, even = #reading.rows - reading.heading + 1, 0
   for i = reading.heading, #reading.rows do
     even = even + (#reading.rows[i].cells == reading.width and 1 or 0)
@@ -224,13 +245,45 @@ end
 ---@field skip integer
 ---@field style table for `delimited`
 ---@field text? string the row of headings as written
+---@field number string
+---@field lone_cr boolean
+---@field total? string the first cell of a last row that may add up the others
+
+---@param text string the end of a file
+---@param separator string
+---@return string?
+local function total_label(text, separator)
+  local label, rest = text:sub(-1024):match('\n"?(%a[%a ]*:?)"?([^\n]*)[%s%p]*$')
+  local is_total = label and TOTALS[label:lower():gsub(":", "")]
+  return is_total and rest:sub(1, #separator) == separator and label or nil
+end
+
+---What the first rows say of the time, the first table and the spelling of numbers.
+---@param columns (string|false)[]
+---@param body SheetRow[]
+---@param separator string
+---@return SheetHeader
+local function survey(columns, body, separator)
+  local names, samples, cells = {}, {}, {}
+  for i, name in ipairs(columns) do
+    names[#names + 1] = name or nil
+    for _, row in ipairs(name and body or {}) do
+      usual.add_sample(samples, name --[[@as string]], row.cells[i])
+      cells[#cells + 1] = row.cells[i] and row.cells[i]:find("%D") and row.cells[i] or nil
+    end
+  end
+  local header = usual.find(names, samples) --[[@as SheetHeader]]
+  header.number = require("figures").reader(cells, separator)
+  return header
+end
 
 ---@param head string
 ---@param file File
 ---@param dialect Dialect
 ---@return SheetHeader
 function sheet.header(head, file, dialect)
-  local reading, rival = best_reading(whole_lines(head, file), dialect)
+  local lines, lone_cr = whole_lines(head, file)
+  local reading, rival = best_reading(lines, dialect)
   if rival then
     refuse(
       ("both `%s` and `%s` split the rows evenly; choose with --delimiter"):format(reading.separator, rival.separator)
@@ -238,6 +291,8 @@ function sheet.header(head, file, dialect)
   elseif not reading.rows[1] then
     refuse("there is no row of headings in the first 64 KiB; is a quote left open?")
   end
+  local spaced = with_spaces(reading, lines, dialect)
+  reading = spaced or reading
   local at = chosen_heading(reading.rows) or reading.heading
   local heading, body = reading.rows[at], { table.unpack(reading.rows, at + 1) }
   local headings = heading and heading.cells or {}
@@ -245,17 +300,12 @@ function sheet.header(head, file, dialect)
     headings[i] = ""
   end
   local columns = column_names(headings, body, not file.long and #reading.rows < SAMPLE_ROWS)
-  local names, sample = {}, {}
-  for i, name in ipairs(columns) do
-    names[#names + 1] = name or nil
-    for _, row in ipairs(name and body or {}) do
-      sample[name] = sample[name] or row.cells[i] ~= "" and row.cells[i] or nil
-    end
-  end
-  local header = usual.find(names, sample) --[[@as SheetHeader]]
+  local header = survey(columns, body, reading.separator:sub(1, 1))
+  header.lone_cr, header.total = lone_cr, total_label(file.long and file.tail or lines, reading.separator)
   header.skip, header.text = heading and heading.stop or 0, heading and heading.text
   header.style = { separator = reading.separator, quote = dialect.quote, escapes = dialect.escapes }
   header.style.columns, header.style.most, header.style.any_case = columns, #columns, true
+  header.style.least = spaced and #columns
   return header
 end
 
@@ -268,7 +318,18 @@ function sheet.layout(header)
   if header.text and #style.columns > 1 then -- as where files were joined
     table.insert(layout, line { template(header.text:gsub("[{}]", "%0%0") .. "{$}") })
   end
-  table.insert(layout, line { "row", delimited(style) })
+  if header.total and style.columns[1] then
+    local advice = ("this may be a row of totals; to leave it out, add --where '`%s` ~= \"%s\"'"):format(
+      style.columns[1],
+      header.total
+    )
+    local function point_out()
+      warn(advice)
+      return false
+    end
+    table.insert(layout, line { regex('^"?' .. header.total .. '"?\\Q' .. style.separator), when = point_out })
+  end
+  table.insert(layout, line { "row", delimited(style), number = header.number })
   return usual.apply(layout, header)
 end
 
