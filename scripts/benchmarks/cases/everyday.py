@@ -68,5 +68,5 @@ def cases(bench: Bench) -> Iterator[Case]:
     peer = tally("k = substr($2, 7)", "app.logfmt")
     yield Case("logfmt by level", "moonsift -o csv app.logfmt", "mawk", peer, [logfmt], same_rows)
     syslog = bench.generated("daemon.log", "daemon", 3_000_000)
-    peer = tally('k = $5; sub(/[[:].*/, "", k)', "daemon.log")
+    peer = tally('k = $5; sub(/[:[].*/, "", k)', "daemon.log")
     yield Case("syslog by app", "moonsift -F syslog --by app -o csv daemon.log", "mawk", peer, [syslog], same_rows)
