@@ -245,6 +245,9 @@ local function new_rule(what, given, keys)
     errors.check_keys(("the option `%s`"):format(name), option, OPTION_KEYS)
   end
   given.is, given.place = what, errors.rule_place()
+  if given.options and errors.at_site(given.place) then
+    require("script.review").options(given)
+  end
   return given
 end
 
@@ -261,6 +264,9 @@ function declare.format(given)
     errors.mistake(format.place, "the format has no line { }, block { } or kind { }")
   elseif not format.header ~= not format.layout and not format.read then
     errors.mistake(format.place, "`header` and `layout` go together")
+  end
+  if errors.at_site(format.place) then
+    require("script.review").format(format)
   end
   return format
 end

@@ -42,6 +42,68 @@ function errors.rule_place()
   return "a rule"
 end
 
+---Whether a place is in a file of the site's.
+---@param place string|false|nil
+---@return boolean
+function errors.at_site(place)
+  return place and place:find(":%d+$") and not native.embedded((place:gsub(":%d+$", ""))) or false
+end
+
+---The first line of a site's rule, from `place` on, that matches a Lua pattern outside a comment.
+---@param place string|false|nil
+---@param pattern string
+---@return string?
+local function locate(place, pattern)
+  local path, first = (place or ""):match("^(.*):(%d+)$")
+  for _, file in ipairs(require("script.catalog").site_files()) do
+    local number = 0
+    for line in (file.path == path and file.text or ""):gmatch("[^\n]*") do
+      number = number + 1
+      if number >= tonumber(first) and not line:find("^%s*%-%-") and line:find(pattern) then
+        return path .. ":" .. number
+      end
+    end
+  end
+  return nil
+end
+
+---Where a key is set, in the table that starts at `place`.
+---@param place string|false|nil
+---@param key string
+---@return string|false|nil
+function errors.key_place(place, key)
+  return locate(place, "%f[%w_]" .. key:gsub("%p", "%%%0") .. "%s*=") or place
+end
+
+---Where a text of a report's table was written: in the site's format, as part of its `top`, or else in the report.
+---@param text any
+---@param report Rule
+---@param format? Rule
+---@return string
+function errors.text_place(text, report, format)
+  local pattern = type(text) == "string" and "=[%s{]*[\"'[]+" .. text:sub(1, 30):gsub("%p", "%%%0") or "$^"
+  return format and locate(format.place, pattern) or locate(report.place, pattern) or report.place
+end
+
+local SYNTAX_ADVICE = {
+  { "'}' expected.* near '", "a comma may be missing before that" },
+  { "'}' expected.* near <eof>", "a closing } is missing" },
+  { "invalid escape sequence", "a regex goes in long brackets, where a backslash is plain: regex [[\\d+]]" },
+  { "near '%]'$", "]] ends a long string, so one that holds it or ends in ] is written [=[...]=]" },
+}
+
+---Lua's message for a mistake of syntax, with its usual cause.
+---@param message string
+---@return string
+function errors.advise(message)
+  for _, advice in ipairs(SYNTAX_ADVICE) do
+    if message:find(advice[1]) then
+      return message .. "; " .. advice[2]
+    end
+  end
+  return message
+end
+
 ---A mistake in a rule at `place`, which by default is the line being run. `false` blames the command line.
 ---@param place string|false|nil
 ---@param layout string
@@ -90,6 +152,25 @@ end
 
 local MOST_LISTED = 40
 
+-- What other tools call things.
+local SYNONYMS = {
+  float = "number",
+  double = "number",
+  integer = "int",
+  string = "text",
+  str = "text",
+  bytes = "size",
+  seconds = "duration",
+  timestamp = "time",
+  date = "time",
+  group = "by",
+  group_by = "by",
+  filter = "where",
+  description = "about",
+  tests = "examples",
+  samples = "examples",
+}
+
 ---What to add to a message about an unknown name: the nearest known one, or else all of them.
 ---@param name any
 ---@param known string[]
@@ -99,7 +180,7 @@ function errors.suggest(name, known)
   local best, least = nil, math.max(1, #word // 3) + 1
   for _, candidate in ipairs(known) do
     local other = candidate:lower():sub(1, 100)
-    local edits = distance(word, other)
+    local edits = SYNONYMS[word] == other and 1.5 or distance(word, other)
     if #word >= 3 and #other >= 3 and (other:find(word, 1, true) or word:find(other, 1, true) == 1) then
       edits = math.min(edits, 1 + edits / 100)
     end
@@ -137,8 +218,10 @@ function errors.check_keys(what, given, allowed, place)
   for key, value in pairs(given) do
     local types = allowed[key]
     if type(key) == "string" and not types then
-      errors.mistake(place, "%s has no key `%s`%s", what, key, errors.suggest(key, errors.names(allowed)))
+      local hint = errors.suggest(key, errors.names(allowed))
+      errors.mistake(errors.key_place(place or errors.rule_place(), key), "%s has no key `%s`%s", what, key, hint)
     elseif types and types ~= "any" and not types:find(type(value), 1, true) then
+      place = errors.key_place(place or errors.rule_place(), key)
       errors.mistake(place, "`%s` of %s must be a %s, not a %s", key, what, (types:gsub("|", " or ")), type(value))
     end
   end

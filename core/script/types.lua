@@ -95,6 +95,11 @@ function types.parse(spec, place)
   return plain[spec]
 end
 
+---@return string[]
+function types.names()
+  return errors.names(KINDS)
+end
+
 local parsed = setmetatable({}, { __mode = "k" })
 
 ---@param spec string|table

@@ -47,6 +47,10 @@ local function template_miss(pattern, text)
   for i, step in ipairs(steps) do
     local after = reach({ table.unpack(steps, 1, i) }, text)
     if not after then
+      if step.kind == "nothing" and text:find(step.literal, 2, true) then
+        local advice = "a template matches from the start of the line; begin it with {} to skip to here"
+        return { score = #step.literal, at = text:find(step.literal, 2, true), expected = advice }
+      end
       for kept = #step.literal - 1, 1, -1 do
         local prefix = { table.unpack(steps, 1, i - 1) }
         prefix[i] = setmetatable({ literal = step.literal:sub(1, kept) }, { __index = step })

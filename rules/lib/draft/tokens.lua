@@ -61,7 +61,7 @@ local function word_at(text)
   if stamp then
     return stamp, true
   end
-  local word = text:find("^%d") and (quantity_at(text) or text:match("^([%d.]+)%%") or text:match("^[%d_]+%(%d+%)"))
+  local word = text:find("^%d") and (quantity_at(text) or text:match("^([%d.]+)%%") or text:match("^[%d_+]+%(%d+%)"))
     or text:match("^(%a[%a_-]+):%d")
     or text:match(ABSENT)
     or text:match(WORD)
