@@ -51,7 +51,7 @@ def test_good_example_passes(write, example):
         ('{ "slow a took 1m code 7", { tok = null } }', "there is no `tok`; did you mean `took`?"),
         ('{ "slow a took 1m code 7", { { op = "a" }, { op = "b" } } }', "expected 2 records, got 1"),
         ('{ "slow a took 1m code 7", {} }', "expected 0 records, got 1"),
-        ('{ "slow a took 1m cde 7", { op = "a" } }', '^ expected "ode "'),
+        ('{ "slow a took 1m cde 7", { op = "a" } }', '^ expected "code "'),
         ('{ "slow a took soon code 7", { took = 1 } }', "`took` is not a duration"),
         ('{ "evicted a", { client = "a" }, form = "evicted" }', "did you mean `from`?"),
         ("", "it has no `examples`"),

@@ -55,7 +55,7 @@ end
 ---@return string?
 local function locate(place, pattern)
   local path, first = (place or ""):match("^(.*):(%d+)$")
-  for _, file in ipairs(require("script.catalog").site_files()) do
+  for _, file in ipairs(path and require("script.catalog").site_files() or {}) do
     local number = 0
     for line in (file.path == path and file.text or ""):gmatch("[^\n]*") do
       number = number + 1
@@ -86,10 +86,10 @@ function errors.text_place(text, report, format)
 end
 
 local SYNTAX_ADVICE = {
+  { "near '%]'$", "]] ends a long string, so one that holds it or ends in ] is written [=[...]=]" },
   { "'}' expected.* near '", "a comma may be missing before that" },
   { "'}' expected.* near <eof>", "a closing } is missing" },
   { "invalid escape sequence", "a regex goes in long brackets, where a backslash is plain: regex [[\\d+]]" },
-  { "near '%]'$", "]] ends a long string, so one that holds it or ends in ] is written [=[...]=]" },
 }
 
 ---Lua's message for a mistake of syntax, with its usual cause.
