@@ -23,11 +23,14 @@ local counted = accounts.counted
 ---@param name string
 ---@param known table<string, table<string, boolean>> fields by kind
 ---@param kinds table<string, boolean> those being read
-function accounts.unknown_field(name, known, kinds)
+---@param place? string|false where the name was written
+function accounts.unknown_field(name, known, kinds, place)
+  place = errors.at_site(place) and place
   local fields = {}
   for _, kind in ipairs(errors.names(known)) do
     if known[kind][name] and not kinds[kind] then
-      errors.raise(errors.USAGE, "only `%s` records have the field `%s`; add --from %s", kind, name, kind)
+      local advice = place and 'add from = "%s"' or "add --from %s"
+      errors.mistake(place, "only `%s` records have the field `%s`; " .. advice, kind, name, kind)
     end
     for field in pairs(kinds[kind] and known[kind] or {}) do
       fields[field] = true
@@ -39,7 +42,7 @@ function accounts.unknown_field(name, known, kinds)
       hint = ("; a name with a dash goes in backticks: `%s`"):format(native.printable(field))
     end
   end
-  errors.raise(errors.USAGE, "there is no field `%s`%s", name, hint)
+  errors.mistake(place, "there is no field `%s`%s", name, hint)
 end
 
 ---@param place table

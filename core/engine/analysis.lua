@@ -150,7 +150,25 @@ function Analysis:emptiness(settled)
     return { is = "note", text = input.skipped and "There is no input of the right kind." or "The input is empty." }
   end
   local text = ("The format `%s` found no records in %s."):format(format.name, accounts.counted(input.lines, "line"))
-  return { is = "note", text = format.hint and text .. " " .. format.hint or text }
+  local own = format.site or format.path == "the pattern"
+  local hint = format.hint or own and "To see where matching stops, put `explain` after moonsift."
+  return { is = "note", text = hint and text .. " " .. hint or text }
+end
+
+---A null column is nil, so a report that misspells one would otherwise never know.
+---@param rows Rows
+---@param report Rule
+local function catch_misspellings(rows, report)
+  local known = {}
+  for _, column in ipairs(rows.columns) do
+    known[column.name] = true
+  end
+  getmetatable(rows[1]).__index = function(_, name)
+    if not known[name] and type(name) == "string" and debug.getinfo(2, "S").source == "@" .. report.path then
+      local hint = errors.suggest(name, errors.names(known)):match("^; did you.*")
+      known[name] = not hint or errors.mistake(nil, "the row has no column `%s`%s", name, hint)
+    end
+  end
 end
 
 ---The report's tables as rows, and the accounts of what was read.
@@ -162,6 +180,9 @@ function Analysis:results()
   settings.allow(self.report.path, settings.memory())
   for i, each in ipairs(self.tables) do
     tables[each.name] = query.rows(each, self.job, i, functions, settled.units)
+    if self.report.site and tables[each.name][1] then
+      catch_misspellings(tables[each.name], self.report)
+    end
   end
   settings.allow(self.report.path, collectgarbage("count") * 1024)
   self.context.input = settled.input

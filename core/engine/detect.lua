@@ -110,12 +110,13 @@ local function judge_by_patterns(format, head)
   end
   local share, weight = sample_lines(lines, head)
   local why = ("%d%% of the first lines fit"):format(math.floor(share * 100))
-  if share >= 0.5 then
-    return weight + share, why
-  end
   table.sort(lines, function(a, b)
     return a.pattern:prepare().weight > b.pattern:prepare().weight
   end)
+  -- A last line that takes whatever the telling ones leave must not claim every log.
+  if share >= 0.5 and (weight >= TELLING_WEIGHT or not format.site or lines[1].pattern.weight < TELLING_WEIGHT) then
+    return weight + share, why
+  end
   for _, line in ipairs(layout.every_line and #layout.starts == 0 and {} or lines) do
     local telling = line.pattern:prepare().weight >= TELLING_WEIGHT
     if (telling or format.site and line.pattern.literals[1]) and occurs(line, head) then

@@ -31,7 +31,7 @@ function Plan:compile(scope, query, part)
     if not query.optional[name] then
       -- A field that the kind lists is known, even if it would come from a key that no line has.
       local evidence = term and scope.kind.listed and scope.kind.has[name] and scope.graph:constant(nil) or term
-      self.asked[name] = self.asked[name] or {}
+      self.asked[name] = self.asked[name] or { place = part.place }
       table.insert(self.asked[name], evidence and { graph = scope.graph, term = evidence } or nil)
     end
     return term or scope.graph:constant(nil)

@@ -234,33 +234,35 @@ function query.whole_record(kind)
   return columns
 end
 
----Where a text was written: on the command line if an option has that very value, and otherwise in the report.
+---@alias Rules { report: Rule, format?: Rule }
+
+---Where a text was written: on the command line if an option has that very value, and otherwise in a rule.
 ---@param text any
----@param report Rule
+---@param rules Rules
 ---@return string|false
-local function place_of(text, report)
+local function place_of(text, rules)
   for _, value in pairs(settings.values) do
     if value == text then
       return false
     end
   end
-  return report.place
+  return errors.text_place(text, rules.report, rules.format)
 end
 
 ---@param text? string|string[]
----@param report Rule
+---@param rules Rules
 ---@param known? table<string, any>
 ---@return Part[]
-local function parse_parts(text, report, known)
-  return text and #text > 0 and expression.parse_list(text, place_of(text, report), known) or {}
+local function parse_parts(text, rules, known)
+  return text and #text > 0 and expression.parse_list(text, place_of(text, rules), known) or {}
 end
 
 ---@param self Query
 ---@param spec table
----@param report Rule
-local function add_filters(self, spec, report)
+---@param rules Rules
+local function add_filters(self, spec, rules)
   local values = spec.unfiltered and {} or settings.values
-  for _, source in ipairs { { spec.where, report.place }, { values.where, false } } do
+  for _, source in ipairs { { spec.where, place_of(spec.where, rules) }, { values.where, false } } do
     for _, text in ipairs(type(source[1]) == "string" and { source[1] } or source[1] or {}) do
       table.insert(self.filters, { expression = expression.parse(text, source[2]), place = source[2] })
     end
@@ -280,8 +282,8 @@ end
 
 ---@param self Query
 ---@param spec table
----@param report Rule
-local function add_sort(self, spec, report)
+---@param rules Rules
+local function add_sort(self, spec, rules)
   local text
   if type(spec.sort) == "string" then
     text, self.ascending = query.sort_order(spec.sort)
@@ -289,7 +291,7 @@ local function add_sort(self, spec, report)
     text = self.shown[1].name
   end
   if text then
-    local place = place_of(spec.sort, report)
+    local place = place_of(spec.sort, rules)
     local named = index_of(self.keys, text) or index_of(self.shown, text)
     self.sort = { expression = named and expression.name(text) or expression.parse(text, place), place = place }
   end
@@ -298,10 +300,11 @@ end
 ---@param name string
 ---@param spec table what the report wrote
 ---@param report Rule
----@param request { kinds: string[], kind?: Kind, functions: table<string, function> } `kind` is the lead's first
+---@param request { kinds: string[], kind?: Kind, format?: Rule, functions: table } `kind` is the lead's first
 ---@return Query
 function query.new(name, spec, report, request)
   errors.check_keys(("the table `%s`"):format(name), spec, SPEC_KEYS, report.place)
+  local rules = { report = report, format = request.format }
   local known = request.kind and request.kind.has
   local self = { name = name, from = {}, filters = {}, accumulators = {}, optional = {}, most = spec.most }
   self.limit = spec.limit and spec.limit > 0 and spec.limit or nil
@@ -312,16 +315,16 @@ function query.new(name, spec, report, request)
     self.optional[field] = true
   end
   self.keeps, self.whole = spec.keep and true or nil, spec.keep == true or nil
-  self.keys = self.whole and query.whole_record(request.kind) or parse_parts(spec.keep or spec.by, report, known)
-  self.shown = parse_parts(not self.keeps and (spec.show or "count") or nil, report)
+  self.keys = self.whole and query.whole_record(request.kind) or parse_parts(spec.keep or spec.by, rules, known)
+  self.shown = parse_parts(not self.keeps and (spec.show or "count") or nil, rules)
   self.having = spec.having and { expression = expression.parse(spec.having, report.place), place = report.place }
   local taken = {}
   for _, column in ipairs(column_names(self)) do
     taken[column] = not taken[column]
       or errors.mistake(false, "two columns are named `%s`; rename one with `as NAME`", column)
   end
-  add_filters(self, spec, report)
-  add_sort(self, spec, report)
+  add_filters(self, spec, rules)
+  add_sort(self, spec, rules)
   select_rows(self, request.functions, function() end)
   return self
 end

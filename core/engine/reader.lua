@@ -167,7 +167,7 @@ end
 function Reader:check_names(plan)
   for _, name in ipairs(errors.names(plan.asked)) do
     if #plan.asked[name] == 0 and (self.orders.single or self.orders.presumed and not plan.layout.format.header) then
-      require("engine.accounts").unknown_field(name, self:known_fields(), self.orders.kinds)
+      require("engine.accounts").unknown_field(name, self:known_fields(), self.orders.kinds, plan.asked[name].place)
     end
   end
 end

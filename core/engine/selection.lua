@@ -151,22 +151,32 @@ local function describe(format, layout)
   for name, kind in pairs(layout.kinds) do
     fields[name] = { table.unpack(kind.names) }
   end
-  return { name = format.name, about = format.about, top = layout.top, main = main, kinds = kinds, fields = fields }
+  local place = errors.key_place(format.place, "top")
+  return {
+    name = format.name,
+    place = place,
+    about = format.about,
+    top = layout.top,
+    main = main,
+    kinds = kinds,
+    fields = fields,
+  }
 end
 
 ---@param spec table
 ---@param context table
----@param report Rule
+---@param chosen Selection
 ---@return string[]
-local function kinds_of(spec, context, report)
+local function kinds_of(spec, context, chosen)
+  local report = chosen.report
   local format, names = context.format, kind_names(type(spec) == "table" and spec.from or nil)
   if #names == 0 or names[1] == "*" then
     return not format and {} or names[1] and { table.unpack(format.kinds) } or { format.main }
   end
   for _, name in ipairs(format and not fixed_kinds(report) and names or {}) do
     if not format.kinds[name] then
-      errors.raise(
-        errors.USAGE,
+      errors.mistake(
+        not settings.values.from and errors.text_place(spec.from, report, chosen.format),
         "the format `%s` has no `%s` records%s",
         format.name,
         name,
@@ -189,9 +199,13 @@ function selection.tables(chosen, context)
   local specs = type(report.tables) == "function" and report.tables(context) or report.tables
   local tables, taken = {}, {}
   for i, name in ipairs(errors.names(specs)) do
-    local kinds = kinds_of(specs[name], context, report)
-    local request =
-      { kinds = kinds, kind = layout and layout.kinds[kinds[1]], functions = Reader.functions(report, format) }
+    local kinds = kinds_of(specs[name], context, chosen)
+    local request = {
+      kinds = kinds,
+      format = format,
+      kind = layout and layout.kinds[kinds[1]],
+      functions = Reader.functions(report, format),
+    }
     tables[i] = query.new(name, specs[name], report, request)
     tables[i].streams = specs[name].stream
     for _, kind in ipairs(kinds) do

@@ -87,7 +87,12 @@ function catalog.run(file, globals, ...)
   end
   if not chunk then
     -- Lua shortens a long path in its messages.
-    return errors.raise(errors.RULE, "%s:%s", file.path, tostring(problem):match("^.-:(%d+:.*)") or (" " .. problem))
+    return errors.raise(
+      errors.RULE,
+      "%s:%s",
+      file.path,
+      errors.advise(tostring(problem):match("^.-:(%d+:.*)") or (" " .. problem))
+    )
   end
   value = chunk(...)
   return value

@@ -106,6 +106,23 @@ local function split_list(text)
   return items
 end
 
+---In a site's report, a column that no row has, but that is nearly one of theirs, is misspelt.
+---@param name string
+---@param rows table[]
+---@param inherited table<string, Column>
+local function check_column(name, rows, inherited)
+  for i = 1, inherited[name] and 0 or #rows do
+    if rawget(rows[i], name) ~= nil then
+      return
+    end
+  end
+  local suspect = rows[1] and not inherited[name] and errors.at_site(errors.rule_place())
+  local hint = suspect and errors.suggest(name, errors.names(rows[1])):match("^; did you.*")
+  if hint then
+    errors.mistake(nil, "the rows have no column `%s`%s", name, hint)
+  end
+end
+
 ---@param given table
 ---@return Item
 function document.rows(given)
@@ -125,6 +142,7 @@ function document.rows(given)
   local specs = type(given.columns) == "string" and split_list(tostring(given.columns)) or given.columns or own
   for i, spec in ipairs(specs) do
     columns[i] = new_column(spec, inherited)
+    check_column(columns[i].name, rows, inherited)
     columns[i].detail = columns[i].detail or brief and not brief[columns[i].name] or nil
   end
   given.is, given.name, given.rows, given.columns = "rows", name, rows, columns

@@ -27,7 +27,7 @@ function ranked.own(context)
   local top = context.format and context.format.top
   for key in pairs(top or {}) do
     if not TOP_KEYS[key] then
-      error(("%s: `top` has no key `%s`%s"):format(context.format.name, key, suggest(key, sorted_keys(TOP_KEYS))), 0)
+      error(("%s: `top` has no key `%s`%s"):format(context.format.place, key, suggest(key, sorted_keys(TOP_KEYS))), 0)
     end
   end
   local same_kind = not options.from or top and options.from == (top.from or context.format.main)
