@@ -71,14 +71,18 @@ static bool find_target(Replacement *replacement, const char *path) {
 }
 
 /* Not mkstemp: a new file's mode should follow the umask, which cannot be read without changing it. */
-static bool create_temporary(Replacement *replacement) {
+static bool create_temporary(Replacement *replacement, bool locked) {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         struct timespec now;
-        char name[64];
+        char name[NAME_MAX + 1];
         clock_gettime(CLOCK_REALTIME, &now);
         snprintf(name, sizeof name, ".moonsift-%x-%lx.tmp", getpid(), now.tv_nsec + attempt);
+        if (locked)
+            snprintf(name, sizeof name, ".moonsift-%.230s.tmp", basename(replacement->target));
         if (!path_beside(replacement->temporary, replacement->target, name))
             return false;
+        if (locked)
+            unlink(replacement->temporary);
         replacement->descriptor = open(replacement->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                        replacement->existed ? 0600 : 0666);
         replacement->has_temporary = replacement->descriptor >= 0;
@@ -94,16 +98,24 @@ static bool open_directly(Replacement *replacement) {
     return replacement->descriptor >= 0;
 }
 
-Replacement *replace_begin(const char *path) {
+static Replacement *begin(const char *path, bool locked) {
     Replacement *replacement = calloc(1, sizeof *replacement);
     if (!replacement)
         return NULL;
     replacement->descriptor = -1;
     if (find_target(replacement, path) &&
-        (replacement->direct ? open_directly(replacement) : create_temporary(replacement)))
+        (replacement->direct ? open_directly(replacement) : create_temporary(replacement, locked)))
         return replacement;
     replace_abandon(replacement);
     return NULL;
+}
+
+Replacement *replace_begin(const char *path) {
+    return begin(path, false);
+}
+
+Replacement *replace_begin_locked(const char *path) {
+    return begin(path, true);
 }
 
 bool replace_write(Replacement *replacement, const void *bytes, size_t length) {

@@ -10,6 +10,9 @@ typedef struct Replacement Replacement;
 /* An existing file keeps its permissions, and a link keeps pointing at it. A device or FIFO is written
  * directly. Here and below, NULL or false comes with errno. */
 Replacement *replace_begin(const char *path);
+/* For a caller that holds a lock on the path. The temporary file always has the same name, so what a killed
+ * process leaves behind does not pile up. */
+Replacement *replace_begin_locked(const char *path);
 bool replace_write(Replacement *replacement, const void *bytes, size_t length);
 
 /* The file being written, for a library that writes by name. */

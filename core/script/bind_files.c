@@ -107,11 +107,13 @@ static int memory(lua_State *lua) {
     return 1;
 }
 
-/* replace(path): a file being written, which takes the path's place at commit and vanishes at close. */
+/* replace(path, locked): a file being written, which takes the path's place at commit and vanishes at close.
+ */
 static int replace(lua_State *lua) {
     const char *path = luaL_checkstring(lua, 1);
+    bool locked = lua_toboolean(lua, 2);
     Replacement **owner = (Replacement **)new_object(lua, REPLACEMENT, sizeof(Replacement *));
-    *owner = replace_begin(path);
+    *owner = locked ? replace_begin_locked(path) : replace_begin(path);
     return *owner ? 1 : push_failure(lua, errno);
 }
 
