@@ -5,9 +5,10 @@
 ---@operator len: integer
 ---@field get fun(self: Spool, position: integer): table
 ---@field add fun(self: Spool, record: table)
+---@field copy fun(self: Spool): Spool
 ---@field take fun(self: Spool, other: Spool): Spool
 ---@field repack fun(self: Spool, layout: string, fields?: table<string, string>): Spool
----@field bytes fun(self: Spool, first?: integer, count?: integer): string
+---@field bytes fun(self: Spool): string
 ---@field sort fun(self: Spool, fields: string): Spool
 ---@field group fun(self: Spool, fields: string): Spool[]
 ---@field mark fun(self: Spool, flag: string, keys: string, order?: string)

@@ -1,6 +1,6 @@
 /* Spools in a format that is reading: filling them from its input, and emitting their records. */
 #include "engine/cursor.h"
-#include "engine/job.h"
+#include "engine/shortcuts.h"
 #include "script/bindings.h"
 #include "script/guard.h"
 #include "script/spool.h"
@@ -70,9 +70,11 @@ static bool deal_records(lua_State *lua, const Tags *tags, const char **at, cons
         Spool *spool = found->spool;
         if ((size_t)(end - record) < spool->layout.size)
             break;
-        spool_add(lua, spool, record);
-        record_tidy(&spool->layout, spool_at(spool, spool->count - 1), tags->big_endian);
-        *at = record + spool->layout.size;
+        size_t size = spool->layout.size;
+        char *added = spool_extend(lua, spool);
+        copy_bytes(added, record, size);
+        record_tidy(&spool->layout, added, tags->big_endian);
+        *at = record + size;
     }
     return true;
 }
@@ -111,9 +113,18 @@ typedef struct {
     SlotList by;
     Keys keys;
     Spool *descriptions; /* for each key, a value for each described member */
+    Shortcuts shortcuts;
+    bool direct; /* the shortcuts serve */
 } Emission;
 
 enum { ROUTE = 1, RECORDS, BY, DESCRIBE };
+
+static bool is_listed(const SlotList *list, const Slot *slot) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->slots[i].offset == slot->offset)
+            return true;
+    return false;
+}
 
 /* Members are set from outside while a spool is emitted, and so are never worked out. */
 static void claim_members(lua_State *lua, Emission *emission, const Layout *layout) {
@@ -128,6 +139,8 @@ static void claim_members(lua_State *lua, Emission *emission, const Layout *layo
             emission->packed[emission->packed_count++] = (Member){node, *slot};
         else
             emission->described[emission->described_count++] = node;
+        if (slot && !is_listed(&emission->by, slot))
+            shortcuts_vary(&emission->shortcuts, node, slot->type);
         node->round = UINT64_MAX;
         node->value = node_gives(node, value_null());
     }
@@ -158,17 +171,6 @@ static void describe(lua_State *lua, const Emission *emission, const char *recor
     lua_pop(lua, 1);
 }
 
-/* Whether the key was new, and so its texts have just gone to the scratch arena. */
-static inline bool set_described(lua_State *lua, Emission *emission, const char *record) {
-    size_t first = keys_number(&emission->keys, &emission->by, record) * emission->described_count;
-    bool fresh = first == emission->descriptions->count;
-    if (fresh)
-        describe(lua, emission, record);
-    for (size_t i = 0; i < emission->described_count; i++)
-        emission->described[i]->value = (const Value *)emission->descriptions->bytes + first + i;
-    return fresh;
-}
-
 static inline void set_packed(lua_State *lua, const Emission *emission, const char *record) {
     for (const Member *member = emission->packed; member < emission->packed + emission->packed_count;
          member++) {
@@ -179,25 +181,41 @@ static inline void set_packed(lua_State *lua, const Emission *emission, const ch
     }
 }
 
+/* Returns whether its key was new. What was worked out for that must stay in the scratch arena. */
+static inline bool deliver_record(lua_State *lua, Worker *worker, Emission *emission, const char *record) {
+    size_t known = emission->keys.keys->count, key = keys_number(&emission->keys, &emission->by, record);
+    worker->emitting = true;
+    if (key == known && emission->described_count)
+        describe(lua, emission, record);
+    for (size_t i = 0; i < emission->described_count; i++)
+        emission->described[i]->value =
+            (const Value *)emission->descriptions->bytes + key * emission->described_count + i;
+    set_packed(lua, emission, record);
+    emission->program->round++;
+    if (emission->direct && key == known)
+        shortcuts_learn(&emission->shortcuts);
+    if (emission->direct)
+        shortcuts_deliver(&emission->shortcuts, key);
+    else
+        deliver_later(worker, emission->program, emission->shortcuts.route);
+    worker->emitting = false;
+    return key == known;
+}
+
 static void deliver_all(lua_State *lua, Worker *worker, const Route *route, const Spool *spool) {
-    Emission emission = {.program = &worker->plan->emitted};
+    Emission emission = {.program = &worker->plan->emitted, .shortcuts = shortcuts_new(worker, route)};
     Arena *scratch = &script_of(lua)->scratch;
     ArenaMark before = arena_mark(scratch);
     emission.by = layout_list(lua, &spool->layout, luaL_optstring(lua, BY, ""));
     emission.keys = keys_new(lua, &emission.by);
     emission.descriptions = push_scratch(lua, sizeof(Value), 0);
     claim_members(lua, &emission, &spool->layout);
-    bool described = emission.described_count && !lua_isnil(lua, DESCRIBE);
+    emission.direct = shortcuts_possible(&emission.shortcuts);
     for (size_t i = 0; i < spool->count;) {
         ArenaMark mark = arena_mark(scratch);
-        for (size_t end = i + BATCH; i < end && i < spool->count; i++) {
-            worker->emitting = true;
-            if (described && set_described(lua, &emission, spool_at(spool, i)))
+        for (size_t end = i + BATCH; i < end && i < spool->count; i++)
+            if (deliver_record(lua, worker, &emission, spool_at(spool, i)))
                 mark = arena_mark(scratch);
-            set_packed(lua, &emission, spool_at(spool, i));
-            emission.program->round++;
-            deliver_later(worker, emission.program, route);
-        }
         flush_tables(worker);
         arena_rewind(scratch, mark);
         guard_tick(script_of(lua));
@@ -206,6 +224,11 @@ static void deliver_all(lua_State *lua, Worker *worker, const Route *route, cons
     }
     release_members(&emission);
     arena_rewind(scratch, before);
+}
+
+static int describe_nothing(lua_State *lua) {
+    lua_newtable(lua);
+    return 1;
 }
 
 /* emit_spool(route, spool, by, describe) */
@@ -219,6 +242,10 @@ static int emit_spool(lua_State *lua) {
     }
     /* The rule's functions run meanwhile, so the records are put out of their reach. */
     lua_settop(lua, DESCRIBE);
+    if (lua_isnil(lua, DESCRIBE)) {
+        lua_pushcfunction(lua, describe_nothing);
+        lua_replace(lua, DESCRIBE);
+    }
     Spool *borrowed = push_scratch(lua, 1, 0);
     borrowed->layout = spool->layout;
     spool_swap(spool, borrowed);

@@ -87,37 +87,19 @@ SlotList layout_list(lua_State *lua, const Layout *layout, const char *names) {
     return list;
 }
 
-static void store_bits(const Slot *slot, char *record, uint64_t bits) {
-    bits = htole64(bits);
-    if (slot->size == 8)
-        memcpy(record + slot->offset, &bits, 8);
-    else if (slot->size == 4)
-        memcpy(record + slot->offset, &bits, 4);
-    else
-        memcpy(record + slot->offset, &bits, slot->size);
-}
-
-static void store_real(const Slot *slot, char *record, double real) {
-    uint64_t wide;
-    uint32_t narrow;
-    memcpy(&wide, &real, sizeof wide);
-    memcpy(&narrow, &(float){(float)real}, sizeof narrow);
-    store_bits(slot, record, slot->size == sizeof wide ? wide : narrow);
-}
-
 static bool store_integer(const Slot *slot, char *record, Value value) {
     if (value.type == VALUE_FLOAT && fabs(value.real) < 0x1p63 && value.real == floor(value.real))
         value = value_int((int64_t)value.real);
     if (value.type != VALUE_INT && value.type != VALUE_BOOL)
         return false;
-    store_bits(slot, record, (uint64_t)value.integer);
+    slot_set_bits(slot, record, (uint64_t)value.integer);
     return slot_integer(slot, record) == value.integer && (slot->type == SLOT_INT || value.integer >= 0);
 }
 
 void slot_store(lua_State *lua, const Slot *slot, char *record, Value value) {
     char *at = record + slot->offset;
     if (slot->type == SLOT_FLOAT && (value_is_number(&value) || value.type == VALUE_NULL)) {
-        store_real(slot, record, value.type == VALUE_NULL ? NAN : value_real(&value));
+        slot_set_real(slot, record, value.type == VALUE_NULL ? NAN : value_real(&value));
     } else if (slot->type == SLOT_TEXT && value.type == VALUE_TEXT && value.length <= slot->size) {
         memmove(at, value.text, value.length);
         memset(at + value.length, 0, slot->size - value.length);
@@ -131,22 +113,7 @@ void record_blank(const Layout *layout, char *record) {
     memset(record, 0, layout->size);
     for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
         if (slot->type == SLOT_FLOAT)
-            store_real(slot, record, NAN);
-}
-
-void record_tidy(const Layout *layout, char *record, bool big_endian) {
-    for (uint32_t bits = layout->untidy; bits; bits &= bits - 1) {
-        const Slot *slot = &layout->slots[__builtin_ctz(bits)];
-        char *at = record + slot->offset;
-        size_t used = slot->type == SLOT_TEXT ? strnlen(at, slot->size) : 0;
-        if (slot->size - used == 4)
-            memset(at + used, 0, 4);
-        else
-            memset(at + used, 0, slot->size - used);
-    }
-    for (const Slot *slot = layout->slots; big_endian && slot < layout->slots + layout->count; slot++)
-        if (slot->type != SLOT_TEXT && slot->type != SLOT_PAD)
-            store_bits(slot, record, __builtin_bswap64(slot_bits(slot, record)) >> (64 - 8 * slot->size));
+            slot_set_real(slot, record, NAN);
 }
 
 static void read_source(lua_State *lua, Move *move, const char *text, const Layout *from,

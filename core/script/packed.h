@@ -47,8 +47,6 @@ const Slot *layout_find(const Layout *layout, const char *name);
 
 /* A record in which integers are 0, texts are empty and floats are null. */
 void record_blank(const Layout *layout, char *record);
-/* Turns a record from a file into one as memory holds it. */
-void record_tidy(const Layout *layout, char *record, bool big_endian);
 
 /* Raises if the value does not fit. */
 void slot_store(lua_State *lua, const Slot *slot, char *record, Value value);
@@ -69,7 +67,7 @@ static inline void copy_bytes(char *to, const char *from, size_t size) {
     }
 }
 
-/* These four are for numbers only. */
+/* These six are for numbers only. */
 static inline uint64_t slot_bits(const Slot *slot, const char *record) {
     const uint8_t *at = (const uint8_t *)record + slot->offset;
     uint32_t half;
@@ -110,6 +108,24 @@ static inline uint64_t slot_rank(const Slot *slot, const char *record) {
     return bits & sign ? ~bits : bits | sign;
 }
 
+static inline void slot_set_bits(const Slot *slot, char *record, uint64_t bits) {
+    bits = htole64(bits);
+    if (slot->size == 8)
+        memcpy(record + slot->offset, &bits, 8);
+    else if (slot->size == 4)
+        memcpy(record + slot->offset, &bits, 4);
+    else
+        memcpy(record + slot->offset, &bits, slot->size);
+}
+
+static inline void slot_set_real(const Slot *slot, char *record, double real) {
+    uint64_t wide;
+    uint32_t narrow;
+    memcpy(&wide, &real, sizeof wide);
+    memcpy(&narrow, &(float){(float)real}, sizeof narrow);
+    slot_set_bits(slot, record, slot->size == sizeof wide ? wide : narrow);
+}
+
 /* A text is borrowed from the record, and is not padded. */
 static inline Value slot_value(const Slot *slot, const char *record) {
     if (slot->type == SLOT_TEXT)
@@ -118,6 +134,22 @@ static inline Value slot_value(const Slot *slot, const char *record) {
         return value_float(slot_real(slot, record));
     int64_t integer = slot_integer(slot, record);
     return slot->type == SLOT_INT || integer >= 0 ? value_int(integer) : value_float(slot_real(slot, record));
+}
+
+/* Turns a record from a file into one as memory holds it. */
+static inline void record_tidy(const Layout *layout, char *record, bool big_endian) {
+    for (uint32_t bits = layout->untidy; bits; bits &= bits - 1) {
+        const Slot *slot = &layout->slots[__builtin_ctz(bits)];
+        char *at = record + slot->offset;
+        size_t used = slot->type == SLOT_TEXT ? strnlen(at, slot->size) : 0;
+        if (slot->size - used == 4)
+            memset(at + used, 0, 4);
+        else
+            memset(at + used, 0, slot->size - used);
+    }
+    for (const Slot *slot = layout->slots; big_endian && slot < layout->slots + layout->count; slot++)
+        if (slot->type != SLOT_TEXT && slot->type != SLOT_PAD)
+            slot_set_bits(slot, record, __builtin_bswap64(slot_bits(slot, record)) >> (64 - 8 * slot->size));
 }
 
 /* How the fields of a record are filled from others. */

@@ -182,18 +182,30 @@ static int add(lua_State *lua) {
     return 0;
 }
 
+static void append(lua_State *lua, Spool *spool, const Spool *other) {
+    if (!other->count)
+        return;
+    spool_make_room(lua, spool, spool->count + other->count);
+    memcpy(spool_at(spool, spool->count), other->bytes, other->count * other->layout.size);
+    spool->count += other->count;
+}
+
+/* spool:copy() */
+static int copy(lua_State *lua) {
+    const Spool *spool = check_spool(lua, 1);
+    append(lua, push_spool(lua, &spool->layout, 0), spool);
+    return 1;
+}
+
 /* spool:take(other): moves the other's records to the end. */
 static int take(lua_State *lua) {
     Spool *spool = check_spool(lua, 1), *other = check_spool(lua, 2);
     luaL_argcheck(lua, spool != other, 2, "it is the same spool");
     spool_check_alike(lua, spool, other);
-    if (!spool->count) {
+    if (spool->count)
+        append(lua, spool, other);
+    else
         spool_swap(spool, other);
-    } else if (other->count) {
-        spool_make_room(lua, spool, spool->count + other->count);
-        memcpy(spool_at(spool, spool->count), other->bytes, other->count * other->layout.size);
-        spool->count += other->count;
-    }
     spool_empty(lua, other);
     lua_settop(lua, 1);
     return 1;
@@ -219,13 +231,10 @@ static int repack(lua_State *lua) {
     return 1;
 }
 
-/* spool:bytes(first, count) */
+/* spool:bytes() */
 static int bytes(lua_State *lua) {
     const Spool *spool = check_spool(lua, 1);
-    size_t first = (size_t)luaL_optinteger(lua, 2, 1) - 1, count = (size_t)luaL_optinteger(lua, 3, -1);
-    size_t left = first < spool->count ? spool->count - first : 0;
-    lua_pushlstring(lua, left ? spool_at(spool, first) : "",
-                    (count < left ? count : left) * spool->layout.size);
+    lua_pushlstring(lua, spool->bytes, spool->count * spool->layout.size);
     return 1;
 }
 
@@ -236,10 +245,10 @@ static int close_spool(lua_State *lua) {
 
 void bind_spools(lua_State *lua) {
     static const luaL_Reg methods[] = {
-        {"get", get},         {"add", add},         {"take", take},           {"repack", repack},
-        {"bytes", bytes},     {"sort", spool_sort}, {"group", spool_group},   {"mark", spool_mark},
-        {"pair", spool_pair}, {"nest", spool_nest}, {"locate", spool_locate}, {"close", close_spool},
-        {NULL, NULL}};
+        {"get", get},           {"add", add},         {"take", take},       {"copy", copy},
+        {"repack", repack},     {"bytes", bytes},     {"sort", spool_sort}, {"group", spool_group},
+        {"mark", spool_mark},   {"pair", spool_pair}, {"nest", spool_nest}, {"locate", spool_locate},
+        {"close", close_spool}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
         {"new_spool", new_spool}, {"merge_spools", spool_merge}, {NULL, NULL}};
     define_class(lua, SPOOL, methods);

@@ -63,11 +63,9 @@ void keys_grow(Keys *keys);
 
 static inline size_t keys_home(const Keys *keys, const uint64_t *words) {
     uint64_t hash = (uintptr_t)keys->keys;
-    for (size_t i = 0; i < keys->width; i++) {
-        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-    return hash * UINT64_C(0x9e3779b97f4a7c15) >> 32 & (keys->places->count - 1);
+    for (size_t i = 0; i < keys->width; i++)
+        hash = ((hash << 31 | hash >> 33) ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (hash >> 32) * keys->places->count >> 32;
 }
 
 /* The number of the key in keys->words. */

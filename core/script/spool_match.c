@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Slot side;
     int64_t opening;
-    bool either_order;
+    bool either_order, latest_only;
     SlotList keys[2]; /* of a closing record and of an opening one */
     Layout layout;
     Moves moves;
@@ -36,6 +36,7 @@ static void read_pairing(lua_State *lua, const Layout *layout, Pairing *pairing)
     pairing->side = layout_number(lua, layout, required_string(lua, 2, "side"));
     pairing->opening = member_integer(lua, 2, "opening", 1);
     pairing->either_order = member_flag(lua, 2, "either_order");
+    pairing->latest_only = member_flag(lua, 2, "latest_only");
     SlotList *lists = pairing->keys;
     lists[0] = layout_list(lua, layout, closing_keys ? closing_keys : keys);
     lists[1] = layout_list(lua, layout, keys);
@@ -56,7 +57,7 @@ static void drop_paired(Spool *spool, const uint32_t *next) {
     spool->count = kept;
 }
 
-/* spool:pair{side, opening, keys, closing_keys, either_order, into, fields}: moves pairs to a new spool. */
+/* spool:pair(how): moves the pairs to a new spool. */
 int spool_pair(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
     Pairing pairing;
@@ -84,7 +85,7 @@ int spool_pair(lua_State *lua) {
             queue->first = next[oldest];
             next[oldest] = next[at] = PAIRED;
         } else if (opening || pairing.either_order) {
-            *(queue->first ? &next[queue->last] : &queue->first) = at;
+            *(queue->first && !pairing.latest_only ? &next[queue->last] : &queue->first) = at;
             queue->last = at;
             queue->opening = opening;
         }
@@ -111,13 +112,17 @@ static void check_order(lua_State *lua, double value, double *last, const char *
     *last = value;
 }
 
-/* spool:nest(key): fills `path` and `exclusive`. Gives the paths, and how many intervals make no sense. */
+/* spool:nest(key): fills `path`, `duration` and `exclusive`. Gives the paths, and a count of faults. */
 int spool_nest(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
     const Layout *layout = &spool->layout;
     Slot key = layout_number(lua, layout, luaL_checkstring(lua, 2));
     Slot start = layout_number(lua, layout, "start"), end = layout_number(lua, layout, "end");
     Slot path = layout_number(lua, layout, "path"), exclusive = layout_number(lua, layout, "exclusive");
+    Slot duration = layout_number(lua, layout, "duration");
+    if (path.type != SLOT_UNSIGNED || path.size < 4 || duration.type != SLOT_FLOAT ||
+        exclusive.type != SLOT_FLOAT)
+        luaL_error(lua, "nest needs the fields path:u4, duration:f8 and exclusive:f8");
     Layout step;
     layout_parse(lua, "parent:u4, key:i8", &step);
     SlotList both = layout_list(lua, &step, "parent, key");
@@ -129,12 +134,13 @@ int spool_nest(lua_State *lua) {
         Open open = {.record = i < spool->count ? spool_at(spool, i) : NULL}, *parent;
         open.end = open.record ? slot_real(&end, open.record) : NAN;
         for (; (parent = innermost(stack)) && !(parent->end >= open.end); stack->count--)
-            slot_store(lua, &exclusive, parent->record, value_float(parent->exclusive));
+            slot_set_real(&exclusive, parent->record, parent->exclusive);
         if (!open.record)
             break;
         check_order(lua, slot_real(&start, open.record), &last_start, "start");
         open.exclusive = open.end - last_start;
         senseless += !(open.exclusive >= 0 && open.exclusive < INFINITY);
+        slot_set_real(&duration, open.record, open.exclusive);
         if (parent)
             parent->exclusive -= open.exclusive;
         keys.words[0] = parent ? parent->number : 0;
@@ -143,9 +149,9 @@ int spool_nest(lua_State *lua) {
         if (open.number > paths->count) {
             char *added = spool_extend(lua, paths);
             for (size_t part = 0; part < step.count; part++)
-                slot_store(lua, &step.slots[part], added, value_int((int64_t)keys.words[part]));
+                slot_set_bits(&step.slots[part], added, keys.words[part]);
         }
-        slot_store(lua, &path, open.record, value_int((int64_t)open.number));
+        slot_set_bits(&path, open.record, open.number);
         *(Open *)spool_extend(lua, stack) = open;
         spool_step(lua, i);
     }

@@ -1,7 +1,7 @@
 /* Sorting, merging and grouping spools. All are stable. */
 #include "script/spool.h"
 
-enum { SHORT_RUN = 16 };
+enum { SHORT_RUN = 16, SMALL_KEYS = 256 };
 
 /* A record's position, with the rank of its first field, which settles most comparisons. */
 typedef struct {
@@ -100,25 +100,39 @@ int spool_sort(lua_State *lua) {
     return 1;
 }
 
-/* The next record of one of the spools being merged. */
-typedef struct {
-    uint64_t rank;
-    size_t place;
-    const char *at, *end;
-} Head;
+/* A rank and then the spool's place in the list, so that one comparison with no branch orders two records. */
+__extension__ typedef unsigned __int128 Ticket __attribute__((aligned(8)));
 
-static inline bool head_precedes(const Head *a, const Head *b) {
-    return (a->rank < b->rank) | ((a->rank == b->rank) & (a->place < b->place));
+static const Ticket NO_TICKET = ~(Ticket)0;
+
+/* What is left of one of the spools being merged, and a node of their tournament. */
+typedef struct {
+    const char *at, *end;
+    Ticket loser;
+} Run;
+
+static inline Ticket next_ticket(const Run *runs, size_t place, const Slot *by) {
+    return runs[place].at == runs[place].end ? NO_TICKET
+                                             : (Ticket)slot_rank(by, runs[place].at) << 64 | place;
 }
 
-static inline void sift_down(Head *heap, size_t count, size_t at, Head head) {
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && head_precedes(&heap[child + 1], &heap[child]);
-        if (!head_precedes(&heap[child], &head))
-            break;
-        heap[at] = heap[child];
+/* Nodes from `count` on are the spools. Returns the winner. */
+static Ticket play(Run *runs, size_t count, size_t node, const Slot *by) {
+    if (node >= count)
+        return next_ticket(runs, node - count, by);
+    Ticket left = play(runs, count, 2 * node, by), right = play(runs, count, 2 * node + 1, by);
+    runs[node].loser = left < right ? right : left;
+    return left < right ? left : right;
+}
+
+static inline Ticket replay(Run *runs, size_t count, size_t place, const Slot *by) {
+    Ticket winner = next_ticket(runs, place, by);
+    for (size_t node = (count + place) / 2; node; node /= 2) {
+        Ticket other = runs[node].loser, swap = (winner ^ other) & -(Ticket)(other < winner);
+        runs[node].loser = other ^ swap;
+        winner ^= swap;
     }
-    heap[at] = head;
+    return winner;
 }
 
 static Spool *listed_spool(lua_State *lua, size_t index) {
@@ -133,27 +147,21 @@ int spool_merge(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
     const Spool *first = listed_spool(lua, 0);
     Slot by = layout_number(lua, &first->layout, luaL_checkstring(lua, 2));
-    size_t listed = lua_rawlen(lua, 1), size = first->layout.size, count = 0, total = 0;
-    Head *heap = (Head *)push_scratch(lua, sizeof(Head), listed)->bytes;
+    size_t listed = lua_rawlen(lua, 1), size = first->layout.size, total = 0;
+    Run *runs = (Run *)push_scratch(lua, sizeof(Run), listed)->bytes;
     for (size_t i = 0; i < listed; i++) {
         const Spool *spool = listed_spool(lua, i);
         spool_check_alike(lua, first, spool);
         total += spool->count;
-        if (spool->count)
-            heap[count++] =
-                (Head){slot_rank(&by, spool->bytes), i, spool->bytes, spool_at(spool, spool->count)};
+        runs[i] = spool->count ? (Run){spool->bytes, spool_at(spool, spool->count), 0} : (Run){0};
     }
-    for (size_t i = count; i--;)
-        sift_down(heap, count, i, heap[i]);
     Spool *merged = push_spool(lua, &first->layout, total);
-    while (count) {
-        Head head = heap[0];
-        spool_add(lua, merged, head.at);
-        if ((head.at += size) < head.end)
-            head.rank = slot_rank(&by, head.at);
-        else
-            head = heap[--count];
-        sift_down(heap, count, 0, head);
+    for (Ticket winner = play(runs, listed, 1, &by); winner != NO_TICKET;) {
+        Run *run = &runs[(size_t)winner];
+        __builtin_prefetch(run->at + 4 * size);
+        spool_add(lua, merged, run->at);
+        run->at += size;
+        winner = replay(runs, listed, (size_t)winner, &by);
         spool_step(lua, merged->count);
     }
     for (size_t i = 0; i < listed; i++)
@@ -163,35 +171,69 @@ int spool_merge(lua_State *lua) {
 
 typedef struct {
     size_t count;
-    Spool *spool;
+    char *next;
 } Group;
+
+/* Whether all the records have the same bytes in these fields. */
+static bool is_one_group(const Spool *spool, const SlotList *by) {
+    for (const Slot *slot = by->slots; slot < by->slots + by->count; slot++) {
+        if (slot->type == SLOT_TEXT)
+            return false;
+        for (size_t i = 1; i < spool->count; i++)
+            if (slot_bits(slot, spool_at(spool, i)) != slot_bits(slot, spool->bytes))
+                return false;
+    }
+    return true;
+}
+
+/* Gives each record its group's number, and counts the groups. A key that is one small number needs no hash.
+ */
+static void count_groups(lua_State *lua, const Spool *spool, const SlotList *by, uint32_t *numbers,
+                         Spool *found) {
+    Keys keys = keys_new(lua, by);
+    uint32_t small[SMALL_KEYS] = {0}; /* numbers from 1 */
+    const Slot only = by->slots[0];
+    bool plain = by->count == 1 && only.type != SLOT_TEXT;
+    for (size_t i = 0, count = spool->count; i < count; i++) {
+        uint64_t bits = plain ? slot_bits(&only, spool_at(spool, i)) : SMALL_KEYS;
+        uint32_t number = bits < SMALL_KEYS ? small[bits] : 0;
+        if (!number) {
+            number = (uint32_t)keys_number(&keys, by, spool_at(spool, i)) + 1;
+            if (number > found->count)
+                *(Group *)spool_extend(lua, found) = (Group){0};
+            if (bits < SMALL_KEYS)
+                small[bits] = number;
+        }
+        ((Group *)found->bytes)[numbers[i] = number - 1].count++;
+        spool_step(lua, i);
+    }
+}
 
 /* spool:group(fields): moves the records to a list of spools, one for each key. */
 int spool_group(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
     SlotList by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 2));
-    Keys keys = keys_new(lua, &by);
-    uint32_t *numbers = (uint32_t *)push_scratch(lua, sizeof *numbers, spool->count)->bytes;
-    Spool *found = push_scratch(lua, sizeof(Group), 0);
-    for (size_t i = 0; i < spool->count; i++) {
-        numbers[i] = (uint32_t)keys_number(&keys, &by, spool_at(spool, i));
-        if (numbers[i] == found->count)
-            *(Group *)spool_extend(lua, found) = (Group){0};
-        ((Group *)found->bytes)[numbers[i]].count++;
-        spool_step(lua, i);
+    size_t count = spool->count, size = spool->layout.size;
+    if (count && is_one_group(spool, &by)) {
+        lua_newtable(lua);
+        spool_swap(spool, push_spool(lua, &spool->layout, 0));
+        lua_rawseti(lua, -2, 1);
+        return 1;
     }
+    uint32_t *numbers = (uint32_t *)push_scratch(lua, sizeof *numbers, count)->bytes;
+    Spool *found = push_scratch(lua, sizeof(Group), 0);
+    count_groups(lua, spool, &by, numbers, found);
     Group *groups = (Group *)found->bytes;
     lua_newtable(lua);
     for (size_t i = 0; i < found->count; i++) {
-        groups[i].spool = push_spool(lua, &spool->layout, found->count > 1 ? groups[i].count : 0);
+        Spool *part = push_spool(lua, &spool->layout, groups[i].count);
+        part->count = groups[i].count;
+        groups[i].next = part->bytes;
         lua_rawseti(lua, -2, (lua_Integer)i + 1);
     }
-    if (found->count == 1)
-        spool_swap(spool, groups[0].spool);
-    for (size_t i = 0; i < spool->count; i++) {
-        spool_add(lua, groups[numbers[i]].spool, spool_at(spool, i));
-        spool_step(lua, i);
-    }
+    const char *record = spool->bytes;
+    for (size_t i = 0; i < count; i++, record += size)
+        copy_bytes((groups[numbers[i]].next += size) - size, record, size);
     spool_empty(lua, spool);
     return 1;
 }

@@ -1,0 +1,171 @@
+#include "engine/shortcuts.h"
+
+#include "store/moments.h"
+
+typedef struct {
+    void *state;
+    AccumulatorKind kind;
+    size_t *bytes;
+    Node *node; /* NULL for the constant */
+    Value constant;
+} Addition;
+
+static Program *program_of(const Shortcuts *shortcuts) {
+    return &shortcuts->worker->plan->emitted;
+}
+
+static bool varies(const Shortcuts *shortcuts, const Node *node) {
+    return !node || shortcuts->varies[node - program_of(shortcuts)->nodes];
+}
+
+static void *push_zeros(lua_State *lua, size_t size, size_t count) {
+    return memset(push_scratch(lua, size, count + 1)->bytes, 0, size * count);
+}
+
+Shortcuts shortcuts_new(Worker *worker, const Route *route) {
+    const Program *program = &worker->plan->emitted;
+    lua_State *lua = program->lua;
+    Shortcuts shortcuts = {.worker = worker,
+                           .route = route,
+                           .choose = find_operation(lua, "choose"),
+                           .coalesce = find_operation(lua, "coalesce"),
+                           .convert = find_operation(lua, "convert"),
+                           .number = find_operation(lua, "number")};
+    shortcuts.varies = push_zeros(lua, sizeof(bool), program->count);
+    shortcuts.types = push_zeros(lua, sizeof(SlotType), program->count);
+    shortcuts.additions = push_scratch(lua, sizeof(Addition), 0);
+    shortcuts.ends = push_scratch(lua, sizeof(size_t), 0);
+    *(size_t *)spool_extend(lua, shortcuts.ends) = 0;
+    return shortcuts;
+}
+
+void shortcuts_vary(Shortcuts *shortcuts, const Node *member, SlotType type) {
+    size_t index = (size_t)(member - program_of(shortcuts)->nodes);
+    shortcuts->varies[index] = true;
+    shortcuts->types[index] = type;
+}
+
+static bool has_one_row(const Shortcuts *shortcuts, const Sink *sink) {
+    bool one = sink->table >= 0 && !shortcuts->worker->tables[sink->table]->shape.keeps && !sink->time &&
+               sink->most_rows >= LUA_MAXINTEGER && !(sink->filter && varies(shortcuts, sink->filter));
+    for (size_t i = 0; one && i < sink->key_count; i++)
+        one = !varies(shortcuts, sink->keys[i]);
+    return one;
+}
+
+/* A node comes after its inputs. Rules' functions, and counting the undated, must happen for every record. */
+bool shortcuts_possible(Shortcuts *shortcuts) {
+    const Program *program = program_of(shortcuts);
+    Operation dated = find_operation(program->lua, "dated");
+    for (size_t i = 0; i < program->count; i++, lua_pop(program->lua, 1)) {
+        const Node *node = &program->nodes[i];
+        shortcuts->varies[i] |= lua_rawgetp(program->lua, LUA_REGISTRYINDEX, node) == LUA_TFUNCTION;
+        shortcuts->varies[i] |= node->operation == dated;
+        for (int input = 0; input < node->input_count; input++)
+            shortcuts->varies[i] |= varies(shortcuts, node->inputs[input]);
+    }
+    for (size_t i = 0; i < shortcuts->route->count; i++)
+        if (!has_one_row(shortcuts, &shortcuts->route->sinks[i]))
+            return false;
+    return true;
+}
+
+static Node *simplify(const Shortcuts *shortcuts, Node *node);
+
+static Node *simplify_choice(const Shortcuts *shortcuts, Node *node) {
+    int i = 0;
+    for (; i + 1 < node->input_count; i += 2) {
+        if (simplify(shortcuts, node->inputs[i]))
+            return node;
+        if (value_is_true(node_input(program_of(shortcuts), node, i)))
+            return simplify(shortcuts, node->inputs[i + 1]);
+    }
+    return i < node->input_count ? simplify(shortcuts, node->inputs[i]) : NULL;
+}
+
+static Node *simplify_coalescing(const Shortcuts *shortcuts, Node *node) {
+    for (int i = 0; i < node->input_count; i++) {
+        Node *input = simplify(shortcuts, node->inputs[i]);
+        if (input)
+            return i + 1 == node->input_count ? input : node;
+        if (node_input(program_of(shortcuts), node, i)->type != VALUE_NULL)
+            break;
+    }
+    return NULL;
+}
+
+static Node *simplify_conversion(const Shortcuts *shortcuts, Node *node) {
+    Node *input = simplify(shortcuts, node->inputs[0]);
+    if (!input)
+        return NULL;
+    SlotType type = shortcuts->types[input - program_of(shortcuts)->nodes];
+    bool kept = type && type != SLOT_TEXT && (!node->type || type_keeps_number(node->type, type == SLOT_INT));
+    return kept ? input : node;
+}
+
+/* The simplest node with this one's value for the current key, or NULL if that value is always the same. */
+static Node *simplify(const Shortcuts *shortcuts, Node *node) {
+    if (!varies(shortcuts, node))
+        return NULL;
+    if (node->operation == shortcuts->choose)
+        return simplify_choice(shortcuts, node);
+    if (node->operation == shortcuts->coalesce)
+        return simplify_coalescing(shortcuts, node);
+    if (node->operation == shortcuts->convert || node->operation == shortcuts->number)
+        return simplify_conversion(shortcuts, node);
+    return node;
+}
+
+static void learn_sink(const Shortcuts *shortcuts, const Sink *sink) {
+    Program *program = program_of(shortcuts);
+    Table *table = shortcuts->worker->tables[sink->table];
+    for (size_t i = 0; i < sink->key_count; i++)
+        sink->key_values[i] = *evaluate(program, sink->keys[i]);
+    Row *row = script_need(program->lua, table_row(table, sink->key_values));
+    for (size_t i = 0; i < sink->argument_count; i++) {
+        Addition addition = {row_state(table, row, i), table->shape.kinds[i], &table->bytes,
+                             simplify(shortcuts, sink->arguments[i]), value_null()};
+        if (!addition.node)
+            addition.constant = *evaluate(program, sink->arguments[i]);
+        if (value_has_text(&addition.constant))
+            addition.constant.text =
+                script_need(program->lua, arena_copy(&program->reading->script->scratch,
+                                                     addition.constant.text, addition.constant.length));
+        if (addition.node || addition.constant.type != VALUE_NULL)
+            *(Addition *)spool_extend(program->lua, shortcuts->additions) = addition;
+    }
+}
+
+void shortcuts_learn(Shortcuts *shortcuts) {
+    Program *program = program_of(shortcuts);
+    const Route *route = shortcuts->route;
+    for (const Sink *sink = route->sinks; sink < route->sinks + route->count; sink++)
+        if (!sink->filter || value_is_true(evaluate(program, sink->filter)))
+            learn_sink(shortcuts, sink);
+    *(size_t *)spool_extend(program->lua, shortcuts->ends) = shortcuts->additions->count;
+}
+
+void shortcuts_deliver(const Shortcuts *shortcuts, size_t key) {
+    Program *program = program_of(shortcuts);
+    const size_t *ends = (const size_t *)shortcuts->ends->bytes + key;
+    shortcuts->worker->reading.tally.records++;
+    for (size_t i = ends[0]; i < ends[1]; i++) {
+        const Addition *addition = (const Addition *)shortcuts->additions->bytes + i;
+        const Value *value = addition->node ? evaluate(program, addition->node) : &addition->constant;
+        Value *extreme = addition->state;
+        if (value->type == VALUE_NULL)
+            continue;
+        if (addition->kind == ACCUMULATE_COUNT)
+            ++*(int64_t *)addition->state;
+        else if (addition->kind == ACCUMULATE_SUM)
+            sum_add(addition->state, value);
+        else if (addition->kind == ACCUMULATE_MIN && value->type == VALUE_FLOAT &&
+                 extreme->type == VALUE_FLOAT)
+            extreme->real = value->real < extreme->real ? value->real : extreme->real;
+        else if (addition->kind == ACCUMULATE_MAX && value->type == VALUE_FLOAT &&
+                 extreme->type == VALUE_FLOAT)
+            extreme->real = value->real > extreme->real ? value->real : extreme->real;
+        else if (!accumulator_add(addition->kind, addition->state, value, NULL, addition->bytes))
+            script_no_memory(program->lua);
+    }
+}

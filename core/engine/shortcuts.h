@@ -1,0 +1,30 @@
+/* Adding many records that share a key straight to their rows. Whatever depends on the key alone, which is
+ * usually the row and which branch each expression takes, is worked out once for it. */
+#ifndef MOONSIFT_SHORTCUTS_H
+#define MOONSIFT_SHORTCUTS_H
+
+#include "engine/job.h"
+#include "script/spool.h"
+
+typedef struct {
+    Worker *worker;
+    const Route *route;
+    bool *varies;     /* by node: it may differ between records of one key */
+    SlotType *types;  /* by node: that of the spool's field which it reads, or 0 */
+    Spool *additions; /* what a record adds to, one key after another */
+    Spool *ends;      /* where each key's additions end */
+    Operation choose, coalesce, convert, number;
+} Shortcuts;
+
+/* Pushes scratch spools. Call shortcuts_vary for each field that is not part of the key, then _possible. */
+Shortcuts shortcuts_new(Worker *worker, const Route *route);
+void shortcuts_vary(Shortcuts *shortcuts, const Node *member, SlotType type);
+bool shortcuts_possible(Shortcuts *shortcuts);
+
+/* For the first record of each key, in the order of the keys' numbers. It may leave texts in the scratch
+ * arena.
+ */
+void shortcuts_learn(Shortcuts *shortcuts);
+void shortcuts_deliver(const Shortcuts *shortcuts, size_t key);
+
+#endif
