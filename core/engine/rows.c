@@ -80,7 +80,7 @@ int job_rows(lua_State *lua) {
     Table *table = worker->tables[luaL_checkinteger(lua, 2) - 1];
     /* With no keys there is always one row, so that a count of nothing is 0. */
     if (!table->shape.keeps && !table->shape.key_count)
-        script_need(lua, table_row(table, NULL));
+        script_need(lua, table_row(table, &(Value){0}));
     define_class(lua, SELECTION, methods);
     Selection *selection = new_object(lua, SELECTION, sizeof *selection);
     lua_toclose(lua, -1);
