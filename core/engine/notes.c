@@ -47,7 +47,7 @@ bool notes_add(Notes *notes, NoteKind kind, const char *message, uint64_t count,
 }
 
 bool notes_merge(Notes *into, const Notes *from) {
-    for (const Note *note = from->items; note < from->items + from->count; note++)
+    for (const Note *note = from->items; note && note < from->items + from->count; note++)
         for (size_t i = 0; i < note->place_count; i++)
             if (!notes_add(into, note->kind, note->message, i ? 0 : note->count, &note->places[i]))
                 return false;

@@ -100,7 +100,8 @@ void program_build(Program *program, lua_State *lua, int index) {
 }
 
 void program_free(Program *program) {
-    for (Node *node = program->nodes; node < program->nodes + program->count; node++) {
+    for (size_t i = 0; i < program->count; i++) {
+        Node *node = &program->nodes[i];
         table_free(node->memo);
         if (lua_rawgetp(program->lua, LUA_REGISTRYINDEX, node) != LUA_TNIL) {
             lua_pushnil(program->lua);

@@ -164,9 +164,10 @@ KERNEL const char *take_step_quickly(Step *step, const char *at, const char *end
         while (!(found = mask_either(literal, step->anchor, step->escape, wide)))
             if ((literal += MASK_BYTES) >= end)
                 return NULL;
-        literal += predicted(step, (size_t)__builtin_ctzll(found)) - step->lead;
-        if (step->lead && (literal <= at || is_blank(literal[-1])))
+        literal += predicted(step, (size_t)__builtin_ctzll(found));
+        if (step->lead && (literal - at < 2 || is_blank(literal[-2])))
             return NULL;
+        literal -= step->lead;
     } else if (step->kind == STEP_END) {
         return at == end ? end : NULL;
     } else if (step->kind != STEP_NOTHING) {
