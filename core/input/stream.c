@@ -280,6 +280,19 @@ bool stream_push(Stream *stream, const void *bytes, size_t length) {
     return stream_problem(stream) || queue_add(&stream->source.pushed, bytes, length);
 }
 
+bool stream_take_over(Stream *stream, Buffer *bytes) {
+    Queue *queue = &stream->source.pushed;
+    bool exchanges = !queue_length(queue) && !stream_problem(stream);
+    bool taken = exchanges || stream_push(stream, bytes->bytes, bytes->length);
+    if (exchanges) {
+        Buffer spent = queue->buffer;
+        *queue = (Queue){.buffer = *bytes};
+        *bytes = spent;
+    }
+    bytes->length = 0;
+    return taken;
+}
+
 size_t stream_backlog(const Stream *stream) {
     return stream_problem(stream) ? 0 : queue_length(&stream->source.pushed);
 }

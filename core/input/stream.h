@@ -5,6 +5,8 @@
 
 #include "input/trail.h"
 
+#include "value/buffer.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -28,6 +30,8 @@ Stream *stream_open(const char *path, const atomic_bool *stop);
 Stream *stream_pushed(void);
 /* Copies the bytes; false without memory. */
 bool stream_push(Stream *stream, const void *bytes, size_t length);
+/* The same, emptying the buffer. Where it can, it exchanges the buffer for a spent one and copies nothing. */
+bool stream_take_over(Stream *stream, Buffer *bytes);
 /* How many pushed bytes have not been read. */
 size_t stream_backlog(const Stream *stream);
 
