@@ -16,6 +16,10 @@ local settings = require "script.settings"
 ---@field report? Rule by default, the detected format's
 ---@field output? Rule where it is known beforehand, so that only the rows to be shown are made
 ---@field outlet? Outlet lets records be written as they are read
+---@field listing? Listing in place of the inputs, for one side of a comparison
+---@field history? History of a session, which also has `add_inputs`
+---@field add_inputs? fun(job: Job): integer adds a session's files, and says how many inputs there then are
+---@field commits_later? boolean the caller will `commit`, once the document is out
 
 ---@class Analysis
 ---@field job Job
@@ -24,6 +28,11 @@ local settings = require "script.settings"
 ---@field context table what the report's functions are told
 ---@field tables Query[]
 ---@field streaming boolean
+---@field chosen Selection
+---@field history History where stores are read or written
+---@field ranks integer how many inputs there are, with those of the stores
+---@field shard? Shards
+---@field passing? boolean more will be read, so --save waits
 ---@field private kinds table<string, boolean>
 ---@field listing Listing
 local Analysis = {}
@@ -33,16 +42,9 @@ local MOST_THREADS = 256
 
 function Analysis:__close()
   self.job:close()
-end
-
----The files that the options in force will write.
----@return string[]
-local function written_files()
-  local paths = {}
-  for name, value in pairs(settings.values) do
-    paths[#paths + 1] = (settings.declared[name] or {}).type == "output" and value or nil
+  if self.history then
+    self.history:close()
   end
-  return paths
 end
 
 ---Decides whether the report's one table of records can go straight to the output.
@@ -51,7 +53,11 @@ end
 ---@return table stream the report's own, or else the output's
 function Analysis:streamed_table(request)
   local stream, streamed = request.outlet and request.output and (self.report.stream or request.output.stream), nil
+  local values = settings.values
+  stream = not (values.save or values.fail_if or self.history and self.history.first and not values.state) and stream
   for _, candidate in ipairs(self.tables) do
+    -- A state file does not keep the records that it has shown.
+    candidate.fleeting = values.state and not values.save and candidate.streams or nil
     local open = candidate.keys[1] and candidate.keys[1].name == "_all"
     local possible = stream and not candidate.sort and not candidate.limit and (stream.named or not open)
     candidate.streams = possible and candidate.streams or nil
@@ -72,15 +78,16 @@ function Analysis:configure(chosen, request)
     output = streamed and request.output.name,
     tables = self.tables,
     kinds = self.kinds,
-    lead = format and format.name,
+    lead = format and not format.absent and format.name or nil,
     presumed = chosen.presumed,
     settled = { [tostring(chosen.file and chosen.file.index)] = true },
     skipped = format and format.skip and format.skip(self.listing.paths),
-    single = #self.listing.paths == 1,
+    single = #self.listing.paths == 1 and not self.history,
   }
   local shapes = {}
   for i, each in ipairs(self.tables) do
     shapes[i] = query.shape(each)
+    each.cut = shapes[i].keep_limit
   end
   local threads = format and Reader.settle_state(format, self.kinds) == "run" and 1 or values.threads
   self.job:configure {
@@ -102,34 +109,112 @@ function Analysis:configure(chosen, request)
   end
 end
 
+---The report's tables. Those that are to be saved or checked are made as if for --limit 0.
+---@param request Request
+function Analysis:choose_tables(request)
+  local values, context = settings.values, self.context
+  local limit = values.limit or request.output and request.output.limit
+  context.limit, context.for_people = limit ~= 0 and limit or nil, request.output ~= nil and request.output.limit ~= nil
+  self.tables, self.kinds = selection.tables(self.chosen, context)
+  if not self.history and not values.fail_if then
+    return
+  end
+  local shown, given = {}, values.limit
+  for _, each in ipairs(values.fail_if and {} or self.tables) do
+    shown[each.name] = each.limit
+  end
+  local shown_limit = not values.fail_if and context.limit or nil
+  values.limit, context.limit = 0, nil
+  self.tables, self.kinds = selection.tables(self.chosen, context)
+  values.limit, context.limit = given, shown_limit
+  for _, each in ipairs(self.tables) do
+    each.shown_limit = shown[each.name]
+  end
+end
+
+---A table as a store describes it.
+---@param index integer
+---@return SavedTable
+function Analysis:definition(index)
+  return require("engine.stores.description").define(self.tables[index], self.tables[index].cut)
+end
+
+---Fills the tables from the stores. From here on, a table's limit only cuts what is shown.
+function Analysis:load_history()
+  local wanted = {}
+  for i, each in ipairs(self.tables) do
+    wanted[i] = not each.fleeting and self:definition(i) or nil
+    each.limit = each.shown_limit or each.limit
+  end
+  self.history.ledger.job = self.job
+  self.history:load(self.job, wanted)
+end
+
+---@param request Request
+---@return integer count
+function Analysis:add_inputs(request)
+  local listing, first_rank = self.listing, self.history and self.history.ranks or 0
+  for i, path in ipairs(listing.paths) do
+    self.job:add(path, listing.named[i], listing.texts[i], first_rank + i - 1)
+    if listing.texts[i] then
+      self.job:push(i, listing.texts[i])
+    end
+  end
+  self.ranks = first_rank + #listing.paths
+  self.shard = settings.values.shard and require("engine.stores.sharding").assign(self.job, listing)
+  return request.add_inputs and request.add_inputs(self.job) or #listing.paths
+end
+
+---@param request Request
+function Analysis:prepare(request)
+  local values, listing, report = settings.values, self.listing, request.report
+  if values.fail_if then
+    require("engine.expression").parse(values.fail_if, false)
+  end
+  if values.save then
+    require("engine.stores.file").check_target(values.save)
+  end
+  if request.history or listing.stores[1] or values.save or values.shard then
+    self.history = request.history or require("engine.stores.history").open(listing.stores)
+    report = self.history:adopt(report, listing.paths[1] ~= nil or request.history ~= nil)
+  end
+  local count, history = self:add_inputs(request), self.history
+  self.chosen = history and history.first and history:selection(assert(report))
+    or selection.choose(self.job, count, report)
+  self.report, self.format, self.context = self.chosen.report, self.chosen.format, {}
+  if self.format then
+    options.check_all_used { self.report, self.format, request.output }
+  end
+  if self.shard then
+    require("engine.stores.sharding").check_format(self.format)
+  end
+  self:choose_tables(request)
+  self:configure(self.chosen, request)
+  if history then
+    self:load_history()
+  end
+end
+
 ---Lists the inputs, chooses the format and the report, and gets ready to read. Close the result.
+---For a comparison, and with --state, it is another object that has `read` and `document`.
 ---@param request Request
 ---@return Analysis
 function Analysis.open(request)
   local values = settings.values
   settings.allow("moonsift")
-  local listing = inputs.list(request.inputs, written_files())
-  if #listing.paths == 0 and not listing.complete then
+  if request.report and request.report.compares and not request.listing then
+    return require("engine.stores.comparing").open(request) --[[@as Analysis]]
+  elseif values.state and not request.history then
+    return require("engine.stores.session").open(request) --[[@as Analysis]]
+  end
+  local listing = request.listing or inputs.list(request.inputs, options.written_files())
+  if #listing.paths + #listing.stores == 0 and not listing.complete then
     errors.raise(errors.INPUT, "%s", table.concat(listing.warnings, "\n"))
   end
   local self = setmetatable({ listing = listing }, Analysis)
   self.job = native.job { chunk_size = values.chunk_size and math.max(values.chunk_size, 1), growing = request.growing }
   local unfinished <close> = setmetatable({ job = self.job }, Analysis)
-  for i, path in ipairs(listing.paths) do
-    self.job:add(path, listing.named[i], listing.texts[i])
-    if listing.texts[i] then
-      self.job:push(i, listing.texts[i])
-    end
-  end
-  local chosen = selection.choose(self.job, #listing.paths, request.report)
-  local limit = values.limit or request.output and request.output.limit
-  self.report, self.format, self.context = chosen.report, chosen.format, { limit = limit ~= 0 and limit or nil }
-  self.context.for_people = request.output ~= nil and request.output.limit ~= nil
-  if chosen.format then
-    options.check_all_used { self.report, self.format, request.output }
-  end
-  self.tables, self.kinds = selection.tables(chosen, self.context)
-  self:configure(chosen, request)
+  self:prepare(request)
   unfinished.job = { close = type }
   return self
 end
@@ -137,6 +222,9 @@ end
 ---@param growing? boolean the inputs may get longer, and will be read again
 function Analysis:read(growing)
   self.job:read(growing)
+  if self.shard then
+    require("engine.stores.sharding").settle(self)
+  end
 end
 
 ---Says why a report has nothing in it.
@@ -175,7 +263,12 @@ end
 ---@return table<string, table[]>
 ---@return Accounts
 function Analysis:results()
-  local settled = accounts.settle(self.job, self.kinds, self.listing)
+  local ledger = self.history and self.history.ledger
+  local settled =
+    accounts.settle(ledger or self.job, self.kinds, ledger and ledger:listing(self.listing) or self.listing)
+  for _, remark in ipairs(ledger and self.history.remarks or {}) do
+    table.insert(settled.warnings, remark)
+  end
   local functions, tables = Reader.functions(self.report, self.format), {}
   settings.allow(self.report.path, settings.memory())
   for i, each in ipairs(self.tables) do
@@ -253,6 +346,12 @@ function Analysis:document(outlet)
   else
     self:add_items(report.build(tables, self.context), document)
     table.insert(document.items, self:emptiness(settled))
+  end
+  if settings.values.fail_if then
+    require("engine.check").apply(document, self.job, Reader.functions(report, self.format))
+  end
+  if settings.values.save and not self.passing then
+    require("engine.stores.saving").save(self)
   end
   for _, problem in ipairs(catalog.problems()) do
     table.insert(document.warnings, "a rule was not loaded: " .. problem)

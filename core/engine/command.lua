@@ -92,6 +92,52 @@ function command.tell(console, messages)
   end
 end
 
+---Writes a document to the console or the file to write.
+---@param console Console
+---@param output Rule
+---@param produce fun(outlet: Outlet): Document, boolean? gives it, and whether its records are already out
+---@return Document
+---@return string[] messages for standard error
+local function publish(console, output, produce)
+  local target, messages = settings.values.write, nil
+  local terminal = target and { columns = 0, unicode = console.unicode }
+    or { columns = console.columns, colour = console.colour, unicode = console.unicode }
+  local function write(outlet)
+    local document, streamed = produce(outlet)
+    if document.input.files == 0 and not document.input.complete and not settings.values.follow then
+      errors.raise(errors.INPUT, "%s", table.concat(document.warnings, "\nmoonsift: "))
+    end
+    messages = render.document(document, output, outlet, terminal, streamed)
+    table.move(document.warnings, 1, #document.warnings, #messages + 1, messages)
+    return document
+  end
+  local document = target and render.to_file(target, write) or write(console.out)
+  return document, assert(messages)
+end
+
+---@param request Request
+---@param display Display
+---@return Document
+---@return string[] messages
+local function run_once(request, display)
+  local analysis
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      local _ <close> = analysis
+    end,
+  })
+  local document, messages = display.publish(function(outlet)
+    request.outlet, request.commits_later = outlet, true
+    analysis = Analysis.open(request)
+    analysis:read()
+    return analysis:document(outlet), analysis.streaming
+  end)
+  if settings.values.state then
+    analysis:commit()
+  end
+  return document, messages
+end
+
 ---Runs a report with the options in force, to the console or the file to write.
 ---@param report? Rule
 ---@param paths string[]
@@ -99,24 +145,15 @@ end
 ---@return integer code
 ---@return string? message
 function command.report(report, paths, console)
-  local output, target = render.chosen_output(), settings.values.write
-  local function produce(outlet)
-    local analysis <close> = Analysis.open { report = report, inputs = paths, output = output, outlet = outlet }
-    function analysis.context.say(text)
-      console.out:write(text)
-    end
-    analysis:read()
-    local document = analysis:document(outlet)
-    local terminal = target and { columns = 0, unicode = console.unicode }
-      or { columns = console.columns, colour = console.colour, unicode = console.unicode }
-    if document.input.files == 0 and not document.input.complete then
-      errors.raise(errors.INPUT, "%s", table.concat(document.warnings, "\nmoonsift: "))
-    end
-    command.tell(console, render.document(document, output, outlet, terminal, analysis.streaming))
-    command.tell(console, document.warnings)
-    return document
+  local output, display = render.chosen_output(), { console = console }
+  function display.publish(produce)
+    return publish(console, output, produce)
   end
-  return Analysis.status(target and render.to_file(target, produce) or produce(console.out))
+  local follows = settings.values.follow and not (report and report.compares)
+  local run = follows and require("engine.stores.following").run or run_once
+  local document, messages = run({ report = report, inputs = paths, output = output }, display)
+  command.tell(console, messages)
+  return Analysis.status(document)
 end
 
 ---A drop-in takes its original's arguments and no others.

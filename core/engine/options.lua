@@ -36,7 +36,15 @@ options.CORE = {
   { "verbose", short = "v", type = "flag", about = "show every column and fact" },
   { "zone", value = "NAME", about = "the zone of stamps that have none, and of times shown (default: UTC)" },
   { "year", type = "count", value = "N", about = "the year of each file's first stamp, if stamps have none" },
+  { "fail_if", value = "EXPR", about = "status 1 if it is true of a row or of the facts: 'errors > 100'" },
   { "strict", type = "flag", about = "status 2 if any line failed" },
+  { "save", type = "output", value = "FILE", about = "save the tables as a store, which is an input like any other" },
+  { "state", type = "output", value = "FILE", about = "read only what is new since the last run with this FILE" },
+  { "accept_rules", type = "flag", about = "go on with --state although a rule has changed" },
+  { "shard", type = "shard", value = "K/N", about = "read share K of N, to --save and merge with the others" },
+  { "partial", type = "flag", about = "merge shards although some are missing" },
+  { "follow", short = "f", type = "flag", about = "keep reading as the inputs grow, until Ctrl-C" },
+  { "interval", type = "duration", value = "TIME", about = "how often --follow shows the report (default: 1s)" },
   { "threads", short = "j", type = "count", value = "N", about = "default: the CPUs that the process may use" },
   {
     "memory",
@@ -66,6 +74,22 @@ end
 ---@return string
 function options.spelling(name)
   return "--" .. name:gsub("_", "-")
+end
+
+---@param name string
+---@return boolean
+function options.is_core(name)
+  return core[name] ~= nil
+end
+
+---The files that the options in force will write.
+---@return string[]
+function options.written_files()
+  local paths = { settings.values.state and settings.values.state .. ".lock" }
+  for name, value in pairs(settings.values) do
+    paths[#paths + 1] = (settings.declared[name] or {}).type == "output" and value or nil
+  end
+  return paths
 end
 
 ---@param letter string
@@ -111,6 +135,13 @@ end
 function CONVERT.count(text)
   local count = types.convert("int", text)
   return count and count >= 0 and count < 1 << 31 and count or nil, "a whole number, 0 or more"
+end
+
+function CONVERT.shard(text)
+  local shard, count = text:match("^(%d+)/(%d+)$")
+  shard, count = math.tointeger(tonumber(shard or 0)), math.tointeger(tonumber(count or 0))
+  local valid = shard and count and shard >= 1 and shard <= count and count <= 100000
+  return valid and { shard, count } or nil, "K/N, from 1/N to N/N, with N up to 100000"
 end
 
 function CONVERT.moment(text)

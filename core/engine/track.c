@@ -31,9 +31,8 @@ Feed *track_open(Job *job, Input *input, bool with_file) {
             track->ending = false;
         }
     }
-    Feed *feed = (stream = stream ? stream : stream_pushed())
-                     ? feed_new(stream, job->chunk_size, &job->sift->stop)
-                     : NULL;
+    stream = stream ? stream : stream_pushed();
+    Feed *feed = stream ? feed_new(stream, job->chunk_size, &job->sift->stop) : NULL;
     if (!feed)
         return NULL;
     feed->pace = track->ending ? PACE_TO_THE_END : PACE_GROWING;
@@ -90,6 +89,16 @@ static char *duplicate_member(lua_State *lua, const char *name) {
     return given ? script_need(lua, strdup(given)) : NULL;
 }
 
+static void read_years(lua_State *lua, Years *years) {
+    *years = (Years){.active = member_flag(lua, 3, "stamp_layout"),
+                     .in_order = member_flag(lua, 3, "stamps_in_order"),
+                     .doubted = true,
+                     .column = (size_t)member_integer(lua, 3, "stamp_column", 0),
+                     .month = (int32_t)member_integer(lua, 3, "stamp_month", 0),
+                     .latest = member_integer(lua, 3, "latest_stamp", 0)};
+    copy_member(lua, "stamp_layout", years->layout, sizeof years->layout);
+}
+
 /* job:track(i, {a mark, source, identity, base, ending, unfinished}, due): if due, the next round reads it.
  */
 int job_track(lua_State *lua) {
@@ -112,10 +121,7 @@ int job_track(lua_State *lua) {
     track->dropping = member_flag(lua, 3, "dropping");
     track->ending = member_flag(lua, 3, "ending");
     track->unfinished = member_flag(lua, 3, "unfinished");
-    input->years = (Years){.active = member_flag(lua, 3, "stamp_layout"),
-                           .column = (size_t)member_integer(lua, 3, "stamp_column", 0),
-                           .latest = member_integer(lua, 3, "latest_stamp", 0)};
-    copy_member(lua, "stamp_layout", input->years.layout, sizeof input->years.layout);
+    read_years(lua, &input->years);
     size_t length;
     lua_getfield(lua, 3, "carry");
     const char *carry = luaL_optlstring(lua, -1, "", &length);
@@ -135,6 +141,19 @@ static void set_integer(lua_State *lua, const char *name, uint64_t number) {
     lua_setfield(lua, 3, name);
 }
 
+static void set_flag(lua_State *lua, const char *name, bool flag) {
+    lua_pushboolean(lua, flag);
+    lua_setfield(lua, 3, name);
+}
+
+static void write_years(lua_State *lua, const Years *years) {
+    set_string(lua, "stamp_layout", years->layout);
+    set_flag(lua, "stamps_in_order", years->in_order);
+    set_integer(lua, "stamp_column", years->column);
+    set_integer(lua, "stamp_month", (uint64_t)years->month);
+    set_integer(lua, "latest_stamp", (uint64_t)years->latest);
+}
+
 /* job:mark(i, mark): brings the mark up to date if the round read the input, and says what became of it. */
 int job_mark(lua_State *lua) {
     const Input *input = check_input(lua, check_job(lua, 1));
@@ -150,15 +169,11 @@ int job_mark(lua_State *lua) {
     set_string(lua, "print", track->print);
     set_integer(lua, "length", track->length);
     set_integer(lua, "line", track->line);
-    if (input->years.active) {
-        set_string(lua, "stamp_layout", input->years.layout);
-        set_integer(lua, "stamp_column", input->years.column);
-        set_integer(lua, "latest_stamp", (uint64_t)input->years.latest);
-    }
+    if (input->years.active)
+        write_years(lua, &input->years);
     lua_pushlstring(lua, track->carry.bytes, track->carry.length);
     lua_setfield(lua, 3, "carry");
-    lua_pushboolean(lua, track->dropping);
-    lua_setfield(lua, 3, "dropping");
+    set_flag(lua, "dropping", track->dropping);
     lua_pushliteral(lua, "read");
     return 1;
 }

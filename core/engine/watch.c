@@ -12,7 +12,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { START_SIZE = 128, NOTE_SIZE = 4096 };
+enum { START_SIZE = 128, TEXT_SIZE = 512 };
 
 static const char HANDLE[] = "handle";
 
@@ -60,11 +60,6 @@ static int names(lua_State *lua) {
     return push_text(lua);
 }
 
-static int remove_file(lua_State *lua) {
-    unlink(luaL_checkstring(lua, 1));
-    return 0;
-}
-
 static int *check_handle(lua_State *lua) {
     return luaL_checkudata(lua, 1, HANDLE);
 }
@@ -91,17 +86,10 @@ static int lock(lua_State *lua) {
 
 /* handle:text(): the file's first bytes, as stored. */
 static int read_text(lua_State *lua) {
-    char text[NOTE_SIZE];
+    char text[TEXT_SIZE];
     ssize_t length = pread(*check_handle(lua), text, sizeof text, 0);
     lua_pushlstring(lua, text, length > 0 ? (size_t)length : 0);
     return 1;
-}
-
-/* handle:name(replacement): writes the path of its temporary file and a NUL, as far as there is room. */
-static int write_name(lua_State *lua) {
-    const char *path = replace_temporary_path(check_replacement(lua, 2));
-    (void)!pwrite(*check_handle(lua), path, strlen(path) + 1, 0);
-    return 0;
 }
 
 static int close_handle(lua_State *lua) {
@@ -114,9 +102,9 @@ static int close_handle(lua_State *lua) {
 
 void bind_watch(lua_State *lua) {
     static const luaL_Reg methods[] = {
-        {"lock", lock}, {"text", read_text}, {"name", write_name}, {"close", close_handle}, {NULL, NULL}};
-    static const luaL_Reg functions[] = {{"digest", digest},      {"trace", trace}, {"names", names},
-                                         {"remove", remove_file}, {"hold", hold},   {NULL, NULL}};
+        {"lock", lock}, {"text", read_text}, {"close", close_handle}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"digest", digest}, {"trace", trace}, {"names", names}, {"hold", hold}, {NULL, NULL}};
     define_class(lua, HANDLE, methods);
     luaL_setfuncs(lua, functions, 0);
 }

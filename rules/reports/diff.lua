@@ -1,0 +1,249 @@
+-- How the ranked table changed between two inputs: two logs, two folders or two stores.
+local ranked = require "ranked"
+
+local CHANGES = { "grew", "shrank", "changed", "appeared", "vanished", "unchanged" }
+local ADDING = { "count", "count%b()", "sum%b()", "distinct%b()" }
+
+---Whether a column counts or adds, so that a key which is not there has 0 of it. It has no percentile or mean.
+---@param name string
+---@param show string
+---@return boolean
+local function adds_up(name, show)
+  for _, form in ipairs(ADDING) do
+    for label in ("," .. show):gmatch(",%s*" .. form .. "%s+as%s+`?([^,`]*[^,`%s])") do
+      if label == name then
+        return true
+      end
+    end
+    if name:find("^" .. form .. "$") then
+      return true
+    end
+  end
+  return false
+end
+
+---@param name string
+---@param ... table[] lists of rows
+---@return table<string, boolean>
+local function types_in(name, ...)
+  local types = {}
+  for _, side in ipairs { ... } do
+    for i = 1, #side do
+      types[type(side[i][name])] = true
+    end
+  end
+  return types
+end
+
+---The columns that say which row this is, and those to compare. Kept records are known by their texts.
+---@param columns table[]
+---@param old table[]
+---@param new table[]
+---@param spec table
+---@return table[] keys
+---@return table[] measures the one that the table is ranked by first
+local function sort_columns(columns, old, new, spec)
+  local keys, measures, lead = {}, {}, type(spec.sort) == "string" and spec.sort:gsub("%s+%a+$", "")
+  local show = type(spec.show) == "table" and table.concat(spec.show, ",") or spec.show or ""
+  for _, column in ipairs(columns) do
+    local types = column.key and {} or types_in(column.name, old, new)
+    if column.key or spec.keep and types.string then
+      table.insert(keys, { name = column.name, unit = column.unit, key = true })
+    elseif not (types.string or types.boolean or types.table) then
+      local measure = { name = column.name, unit = column.unit, zero = adds_up(column.name, show) and 0 or nil }
+      table.insert(measures, column.name == lead and 1 or #measures + 1, measure)
+    end
+  end
+  return keys, measures
+end
+
+---The first measure's columns are plain `before`, `after`, `delta` and `ratio`, unless a key has such a name.
+---@param keys table[]
+---@param measures table[]
+---@return table[] columns
+---@return string change the name of that column
+local function name_columns(keys, measures)
+  local columns, taken = { table.unpack(keys) }, {}
+  for _, key in ipairs(keys) do
+    taken[key.name] = true
+  end
+  local change = taken.change and "row_change" or "change"
+  table.insert(columns, { name = change })
+  for i, measure in ipairs(measures) do
+    for _, part in ipairs { "before", "after", "delta", "ratio" } do
+      measure[part] = (i > 1 or taken[part]) and measure.name .. "_" .. part or part
+      table.insert(columns, {
+        name = measure[part],
+        label = (i > 1 or part == "before") and measure.name .. " " .. part or nil,
+        unit = part == "delta" and measure.unit == "time" and "seconds" or part ~= "ratio" and measure.unit or nil,
+        detail = i > 1 and part ~= "delta",
+      })
+    end
+  end
+  return columns, change
+end
+
+---@param row table
+---@param measure table
+---@param part "before"|"after"
+---@param side? table
+local function mark_estimate(row, measure, part, side)
+  if side and side._estimated and side._estimated[measure.name] then
+    row._estimated = row._estimated or {}
+    row._estimated[measure[part]], row._estimated[measure.delta], row._estimated[measure.ratio] = true, true, true
+  end
+end
+
+---@param row table
+---@param measure table
+---@param old? table
+---@param new? table
+local function compare(row, measure, old, new)
+  local name = measure.name
+  local before, after = old and old[name] or not old and measure.zero, new and new[name] or not new and measure.zero
+  row[measure.before], row[measure.after] = before or nil, after or nil
+  if before and after then
+    local rough = after + 0.0 - before
+    row[measure.delta] = math.abs(rough) < 2 ^ 63 and after - before or rough
+    row[measure.ratio] = before ~= 0 and after / before or nil
+  end
+  mark_estimate(row, measure, "before", old)
+  mark_estimate(row, measure, "after", new)
+end
+
+---@param old table
+---@param new table
+---@param measures table[]
+---@return boolean
+local function is_same(old, new, measures)
+  for i = 1, #measures do
+    if old[measures[i].name] ~= new[measures[i].name] then
+      return false
+    end
+  end
+  return true
+end
+
+---@param row table
+---@param measures table[]
+---@return string
+local function direction(row, measures)
+  for i, measure in ipairs(measures) do
+    local delta, before, after = row[measure.delta], row[measure.before], row[measure.after]
+    -- Sums of floats may differ in their last digits from one reading to the next.
+    local noise = math.type(delta) == "float" and math.abs(delta) <= 1e-12 * math.abs(before)
+    if before ~= after and not noise then
+      return i == 1 and delta and (delta > 0 and "grew" or "shrank") or "changed"
+    end
+  end
+  return "unchanged"
+end
+
+---A text that only rows with the same keys have.
+---@param row table
+---@param keys table[]
+---@return string
+local function key_of(row, keys)
+  local key = ""
+  for i = 1, #keys do
+    local value = row[keys[i].name]
+    key = type(value) == "string" and key .. #value .. ":" .. value or key .. json.encode(value) .. ";"
+  end
+  return key
+end
+
+---Calls `take` with each key's old and new row, one of which may be nil. Rows with equal keys pair off in order.
+---@param old table[]
+---@param new table[]
+---@param keys table[]
+---@param take fun(old?: table, new?: table)
+local function pair_rows(old, new, keys, take)
+  local places, following, paired = {}, {}, {}
+  for i = #old, 1, -1 do
+    local key = key_of(old[i], keys)
+    following[i], places[key] = places[key], i
+  end
+  for _, row in ipairs(new) do
+    local key = key_of(row, keys)
+    local place = places[key] or 0
+    paired[place], places[key] = true, following[place]
+    take(old[place], row)
+  end
+  for i, row in ipairs(old) do
+    if not paired[i] then
+      take(row, nil)
+    end
+  end
+end
+
+---Largest change first, whichever way it went.
+---@param changed table[]
+---@param lead table
+local function sort_by_size(changed, lead)
+  local sizes, places = {}, {}
+  for i, row in ipairs(changed) do
+    sizes[row], places[row] = math.abs(row[lead.delta] or row[lead.after] or row[lead.before] or 0), i
+  end
+  table.sort(changed, function(a, b)
+    return sizes[a] > sizes[b] or sizes[a] == sizes[b] and places[a] < places[b]
+  end)
+end
+
+---@param side table
+---@return string
+local function column_names(side)
+  local names = {}
+  for i, column in ipairs(side.columns) do
+    names[i] = column.name
+  end
+  return encode.printable(table.concat(names, ", "))
+end
+
+return report {
+  about = "What grew, shrank, appeared and vanished between two logs, folders or stores",
+  options = ranked.options,
+  compares = true,
+
+  tables = function(context)
+    local spec = ranked.spec(context)
+    spec.sort = false
+    return { diff = spec }
+  end,
+
+  build = function(tables, context)
+    local before = context.before
+    local old, new = before.format and before.tables.diff or {}, context.format and tables.diff or {}
+    if old.columns and new.columns and column_names(old) ~= column_names(new) then
+      refuse(("the inputs have different tables: %s against %s"):format(column_names(old), column_names(new)))
+    end
+    local shaped = context.format and context or before
+    local spec = ranked.own(shaped) or ranked.spec(shaped)
+    local keys, measures = sort_columns(new.columns or old.columns or tables.diff.columns, old, new, spec)
+    local columns, change = name_columns(keys, measures)
+    local changed, counts = {}, {}
+    pair_rows(old, new, keys, function(old_row, new_row)
+      if old_row and new_row and is_same(old_row, new_row, measures) then
+        counts.unchanged = (counts.unchanged or 0) + 1
+        return
+      end
+      local row = {}
+      for _, key in ipairs(keys) do
+        row[key.name] = (old_row or new_row)[key.name]
+      end
+      for _, measure in ipairs(measures) do
+        compare(row, measure, old_row, new_row)
+      end
+      row[change] = not old_row and "appeared" or not new_row and "vanished" or direction(row, measures)
+      counts[row[change]] = (counts[row[change]] or 0) + 1
+      changed[#changed + 1] = row[change] ~= "unchanged" and row or nil
+    end)
+    sort_by_size(changed, measures[1] or {})
+    local items = { fact { "records_before", before.input.records, label = "records before" } }
+    table.insert(items, fact { "records_after", context.input.records, label = "records after" })
+    for _, name in ipairs(CHANGES) do
+      table.insert(items, fact { name, counts[name] or 0, detail = name == "changed" and not counts[name] })
+    end
+    table.insert(items, rows { "diff", changed, columns = columns })
+    return items
+  end,
+}
