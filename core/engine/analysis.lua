@@ -47,6 +47,16 @@ function Analysis:__close()
   end
 end
 
+---@param each Query
+---@return string[]
+local function key_names(each)
+  local names = {}
+  for i, key in ipairs(each.keys) do
+    names[i] = key.name
+  end
+  return names
+end
+
 ---Decides whether the report's one table of records can go straight to the output.
 ---@param request Request
 ---@return Query?
@@ -60,8 +70,8 @@ function Analysis:streamed_table(request)
     candidate.fleeting = values.state and not values.save and candidate.streams or nil
     local open = candidate.keys[1] and candidate.keys[1].name == "_all"
     local possible = stream and not candidate.sort and not candidate.limit and (stream.named or not open)
-    candidate.streams = possible and candidate.streams or nil
-    streamed = streamed or candidate.streams and candidate
+    candidate.streams = candidate.streams and (possible or false) -- false if it wanted to and cannot
+    streamed = streamed or candidate.streams and candidate or nil
   end
   return streamed, stream
 end
@@ -100,12 +110,8 @@ function Analysis:configure(chosen, request)
     unwritten_prefix = streamed and stream.separator,
   }
   if streamed then
-    local names = {}
-    for i, key in ipairs(streamed.keys) do
-      names[i] = key.name
-    end
     self.streaming = true
-    request.outlet:write(stream.head(names, { report = self.report.name, table = streamed.name }))
+    request.outlet:write(stream.head(key_names(streamed), { report = self.report.name, table = streamed.name }))
   end
 end
 
@@ -323,6 +329,21 @@ local function raise_with_damage(problem, settled)
   error(problem, 0)
 end
 
+---Where records could not go straight out, a report's own stream gets them from its tables.
+---@param tables table<string, table[]>
+---@param write fun(...: string)
+function Analysis:write_unstreamed(tables, write)
+  local stream = self.report.stream
+  write(stream.head({}, { report = self.report.name }))
+  for _, each in ipairs(self.tables) do
+    local names = each.streams == false and key_names(each)
+    local pieces = names and stream.pieces(names)
+    for _, row in ipairs(names and tables[each.name] or {}) do
+      write(native.encode_row(row, names, pieces, stream.style))
+    end
+  end
+end
+
 ---Builds the document. A report that writes its own bytes does so to the outlet, and leaves the items empty.
 ---@param outlet? Outlet
 ---@return Document
@@ -337,6 +358,9 @@ function Analysis:document(outlet)
     end
     document.written = true
     local write, flush = require("engine.render").writer(outlet)
+    if report.stream and not self.streaming then
+      self:write_unstreamed(tables, write)
+    end
     local ok, result = native.try(report.write, tables, write, self.context)
     if not ok then
       raise_with_damage(result, settled)

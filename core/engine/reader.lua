@@ -336,7 +336,10 @@ end
 ---@param copies table<table, table>
 ---@return any
 local function deep_copy(value, copies)
-  if type(value) == "table" and not copies[value] then
+  if getmetatable(value) == "spool" then
+    copies[value] = copies[value] or value:copy()
+    return copies[value]
+  elseif type(value) == "table" and not copies[value] then
     copies[value] = {}
     for key, member in next, value do
       copies[value][copies[key] or key] = deep_copy(member, copies)

@@ -44,7 +44,7 @@ function trial.run(request)
   })
   use_options(request)
   local function write(_, bytes)
-    pieces[#pieces + 1] = bytes
+    pieces[#pieces + 1] = type(bytes) == "string" and bytes or bytes:bytes()
   end
   local outlet = { write = write } --[[@as Outlet]]
   local analysis <close> = Analysis.open { report = request.report, inputs = request.inputs }
