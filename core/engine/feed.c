@@ -24,7 +24,7 @@ void feed_fill_head(Feed *feed) {
     if (head->length < HEAD_SIZE && !feed->headless && !stream_ended(feed->stream))
         head->length += stream_read(feed->stream, head->bytes + head->length, HEAD_SIZE - head->length);
     if (head->length >= 3 && memcmp(head->bytes, "\xef\xbb\xbf", 3) == 0 && !feed->head_taken)
-        feed_skip(feed, 3);
+        feed_skip(feed, feed->head_start = 3);
 }
 
 Feed *feed_new(Stream *stream, size_t chunk_size, const atomic_bool *stop) {

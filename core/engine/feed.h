@@ -38,7 +38,8 @@ typedef struct {
     size_t chunk_size;
     bool growing; /* running out of bytes is a pause, and an unfinished frame waits */
     bool lone_cr;
-    Buffer head; /* the first bytes, for detection; chunks start at head_taken */
+    Buffer head;       /* the first bytes, for detection; chunks start at head_taken */
+    size_t head_start; /* after any byte-order mark */
     size_t head_taken;
     Pace pace;
     bool headless; /* it goes on from an earlier feed */

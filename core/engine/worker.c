@@ -81,18 +81,19 @@ Worker *current_worker(lua_State *lua, const char *function) {
     return worker;
 }
 
-/* head(limit): the input's first bytes. */
+/* head(limit): the input's first bytes, which are the same for a worker that joins in later. */
 static int head(lua_State *lua) {
-    const Input *input = current_worker(lua, "head")->input;
+    const Worker *worker = current_worker(lua, "head");
+    const Input *input = worker->input;
     if (!input) {
         lua_pushliteral(lua, "");
         return 1;
     }
     Feed *feed = input->feed;
-    if (!feed->tickets)
+    if (worker->opening && !feed->tickets)
         feed_fill_head(feed);
-    size_t length = feed->head.length - feed->head_taken, limit = (size_t)luaL_optinteger(lua, 1, HEAD_SIZE);
-    lua_pushlstring(lua, feed->head.bytes + feed->head_taken, length < limit ? length : limit);
+    size_t length = feed->head.length - feed->head_start, limit = (size_t)luaL_optinteger(lua, 1, HEAD_SIZE);
+    lua_pushlstring(lua, feed->head.bytes + feed->head_start, length < limit ? length : limit);
     return 1;
 }
 
