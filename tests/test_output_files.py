@@ -37,7 +37,7 @@ def test_a_full_disk_leaves_the_old_file(write, tmp_path, options):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    old = write("out", "old")
+    old = write("out.sift", "old")
     result = subprocess.run([PROGRAM, *options, old, LOG], capture_output=True, preexec_fn=limit_files, env=ENVIRONMENT)
     assert result.returncode == 2 and str(old).encode() in result.stderr
     assert old.read_text() == "old" and list(tmp_path.iterdir()) == [old]
@@ -45,7 +45,7 @@ def test_a_full_disk_leaves_the_old_file(write, tmp_path, options):
 
 @pytest.mark.parametrize("options", TARGETS)
 def test_an_interrupt_leaves_the_old_file(write, tmp_path, options):
-    old = write("out", "old")
+    old = write("out.sift", "old")
     with subprocess.Popen([PROGRAM, *options, old], stdin=subprocess.PIPE, env=ENVIRONMENT) as process:
         process.stdin.write(LOG.read_bytes() * 2000)  # more than a pipe holds, so it is reading by now
         process.stdin.flush()
