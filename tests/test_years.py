@@ -113,7 +113,8 @@ def test_a_later_stamp_with_a_year_dates_those_before(log, split):
 
 
 def test_dates_within_a_message_leave_the_chain_alone(log):
-    text = "Mar  1 10:00:00 a b: c\n2001-09-09 was a Sunday\n  2001-09-09T00:00:00Z\nMar  2 10:00:00 a b: Sep  9 01:00:00\n"
+    text = "Mar  1 10:00:00 a b: c\n2001-09-09 was a Sunday\n  2001-09-09T00:00:00Z\n"
+    text += "Mar  2 10:00:00 a b: Sep  9 01:00:00\n"
     assert times(log(text, at("2022-04-01"))) == seconds([at("2022-03-01T10:00"), at("2022-03-02T10:00")])
 
 

@@ -28,13 +28,14 @@ end
 ---@param attribute string
 ---@return table
 local function from_xml(name, attribute)
-  return split { "_text", regex(('<a n="%s"><[is]>(?<%s>[^<]*)'):format(attribute, name)) }
+  return split { "_text", regex(('<a n="%s"><[irs]>(?<%s>[^<]*)'):format(attribute, name)) }
 end
 
 -- For each syntax: what starts and ends an event, and how to find what every event has.
 local SYNTAXES = {
   text = function(follow)
-    local fields = { time = TIME_OF_TEXT, _body = "choose(_detailed, _rest)" }
+    local fields = { time = TIME_OF_TEXT, _body = 'choose(_detailed and _rest ~= "...", _rest)' }
+    fields.MemoryUsage = [[capture(_rest, "(\d+) +- +MemoryUsage")]]
     return HEADER, "...{$}", line { "event", HEADER, follow, fields = fields }
   end,
   json = function(follow)
@@ -50,6 +51,7 @@ local SYNTAXES = {
       from_xml("cluster", "Cluster"),
       from_xml("proc", "Proc"),
       from_xml("time", "EventTime"),
+      from_xml("MemoryUsage", "MemoryUsage"),
       follow,
       fields = { time = "floor(time(time))", _body = "choose(_detailed, _text)" },
       when = "code ~= nil",
@@ -86,7 +88,8 @@ return format {
       event = pure(function(code)
         return NAMES[code] or "other"
       end),
-      _detailed = "code == 6 or code == 5 or code == 0 or code == 4 or code == 12 or code == 9",
+      _detailed = "code == 5 or code == 0 or code == 4 or code == 12 or code == 9",
+      _memory = "choose(code == 6, number(MemoryUsage))",
     },
   },
   kind { "incomplete_event" },

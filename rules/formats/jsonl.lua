@@ -20,6 +20,10 @@ local function spread(head, file)
   return not file.long and is_json(head) and "whole" or head:match("^%s*([{%[])%s*\n")
 end
 
+local function point_out_list()
+  warn("a JSON list is one record; to read its items, pipe it through jq -c '.[]'")
+end
+
 return format {
   about = "JSON Lines: one JSON value a line, with nested fields as http.status",
   general = true,
@@ -36,17 +40,18 @@ return format {
     return not file.long and first:find('^[{%["%dtfn-]') ~= nil and is_json(head)
   end,
 
-  line { "record", VALUE },
+  kind { "record" },
 
   header = function(head, file)
     local form = spread(head, file)
-    local header = require("usual").in_lines(form and head:gsub("\r?\n([^{])", "%1") or head, VALUE)
+    local header = require("usual").in_lines(form and head:gsub("\r?\n([^{])", "%1") or head, VALUE) --[[@as table]]
     header.spread = form
+    header.list = head:find('^%s*%[%s*{%s*"') ~= nil and (form ~= nil or not head:find("\n%s*%S"))
     return header
   end,
 
   layout = function(header)
-    local layout = require("usual").apply({}, header)
+    local layout = require("usual").apply({ line { "record", VALUE, header.list and point_out_list or nil } }, header)
     if header.spread == "whole" then
       layout.ends = regex "(*FAIL)"
     elseif header.spread then

@@ -10,7 +10,7 @@ local function is_pairs(text)
   if not text:find("^[%a_@][%w_.@/-]*=") then
     return false
   end
-  local bare = text:gsub("\\.", ""):gsub('"[^"]*"', "")
+  local bare = (" " .. text):gsub("\\.", ""):gsub('"[^"]*"', "")
   local _, words = bare:gsub("%S+", "")
   local _, assigned = bare:gsub("%f[%S][%w_.@/-]+=%S*", "")
   return assigned >= 2 and assigned * 3 >= words * 2

@@ -26,72 +26,58 @@ local EFFECTS = {
 local COLUMNS = { "Usage", "Request", "Allocated" }
 
 ---A row's cells. Any can be blank, so where some are, each number goes to the heading that ends nearest to it.
----@param cells string what follows the colon
+---@param cells string? what follows the colon
 ---@param headings string likewise
 ---@return number? usage
 ---@return number? request
 ---@return number? allocated
 local function read_row(cells, headings)
-  local usage, request, allocated = cells:match("^ *([%d.]+) +([%d.]+) +([%d.]+)")
-  if usage and headings:find("Allocated", 1, true) then
-    return tonumber(usage), tonumber(request), tonumber(allocated)
+  if not cells then
+    return nil
   end
-  local edges, numbers, found = {}, {}, {}
-  for i, word in ipairs(COLUMNS) do
-    edges[i] = select(2, headings:find(word, 1, true))
+  local first, first_end, second, second_end, third = cells:match("^ *(%S*)() *(%S*)() *(%S*)")
+  first, second, third = tonumber(first), tonumber(second), tonumber(third)
+  if first and second and (third or not headings:find("Allocated", 1, true)) then
+    return first, second, third
   end
-  for cell, after in cells:gmatch("(%S+)()") do
-    local nearest = 1
-    for i, edge in ipairs(edges) do
-      nearest = math.abs(edge + 1 - after) < math.abs(edges[nearest] + 1 - after) and i or nearest
+  local found = {}
+  for after, number in pairs { [second_end] = second, [first_end] = first } do
+    local nearest, least = 1, math.huge
+    for i, word in ipairs(COLUMNS) do
+      local distance = math.abs((headings:find(word, 1, true) or math.huge) + #word - after)
+      if distance < least then
+        nearest, least = i, distance
+      end
     end
-    if not tonumber(cell) then
-      break
-    end
-    numbers[#numbers + 1], found[nearest] = tonumber(cell), tonumber(cell)
+    found[nearest] = number
   end
-  return table.unpack(#numbers == #edges and numbers or found, 1, #COLUMNS)
+  return found[1], found[2], found[3]
 end
 
----@param body string
----@param ad Attributes
-local function read_resources(body, ad)
-  local start = body:find("Partitionable Resources", 1, true)
-  local headings, at = body:match("^[^:\n]*:([^\n]*)()", start or #body + 1)
-  while at do
-    local name, cells
-    name, cells, at = body:match("^\n[ \t]+(%a+)[^:\n]* :([^\n]*)()", at)
-    if name == "Cpus" then
-      ad.CpusUsage, ad.RequestCpus, ad.Cpus = read_row(cells, headings)
-    elseif name == "Disk" then
-      ad.DiskUsage, ad.RequestDisk, ad.Disk = read_row(cells, headings)
-    elseif name == "Memory" then
-      ad.MemoryUsage, ad.RequestMemory, ad.Memory = read_row(cells, headings)
-    end
-  end
-end
-
-local RUN_USAGE = regex [[(?<usage>Usr [^\n]*?) +- +Run Remote Usage]]
+-- The body of an eviction or a termination. The table ends at the first line that is not a row.
+local RUN_END = regex [[(?x)
+  ^(?:\s*\(1\)\ Normal\ termination\ \(return\ value\ (?<ReturnValue>-?\d+)
+    | \s*\(0\)\ Abnormal\ termination\ \(signal\ (?<TerminatedBySignal>\d+))?
+  (?:(?:.*+\n)*?\s*+(?<RunRemoteUsage>Usr\ [^-\n]*+)-\ +Run\ Remote\ Usage)?
+  (?:(?:.*+\n)*?\s*+Partitionable\ Resources\ *:(?<headings>.*)
+    (?:\n[\ \t]++(?:Cpus\ [^:\n]*+:(?<cpus>.*) | Disk\ [^:\n]*+:(?<disk>.*) | Memory\ [^:\n]*+:(?<memory>.*)
+                  | [^:\n]+\ :.*))*)?]]
 
 ---@param body string the lines after an event's first
 ---@param code integer
 ---@return Attributes
 function events.from_text(body, code)
-  if code == IMAGE_SIZE then
-    return { MemoryUsage = tonumber(body:match("(%d+) +%- +MemoryUsage")) }
-  elseif code == SUBMITTED then
+  if code == SUBMITTED then
     return { LogNotes = body:match("DAG Node: [^\n]*") }
   elseif code == HELD or code == ABORTED then
-    local reason = not body:find("^%s*Code %d+ Subcode") and body:match("^[ \t]*([^\n]*%S)") or nil
-    local hold_code, subcode = body:match("%f[^%s\0]Code (%-?%d+) Subcode (%-?%d+)%s*\n%.%.%.")
+    local reason = not body:find("^%s*Code %d+ Subcode") and body:match("^[^\n]*"):match("^[ \t]+(.*%S)") or nil
+    local hold_code, subcode = ("\n" .. body):match("\n%s*Code (%-?%d+) Subcode (%-?%d+)")
     return { Reason = reason, HoldReason = reason, HoldReasonCode = hold_code, HoldReasonSubCode = subcode }
   end
-  local ad = {
-    ReturnValue = body:match("^%s*%(1%) Normal termination %(return value (%-?%d+)"),
-    TerminatedBySignal = body:match("^%s*%(0%) Abnormal termination %(signal (%d+)"),
-    RunRemoteUsage = (RUN_USAGE:match(body) or {}).usage,
-  }
-  read_resources(body, ad)
+  local ad = RUN_END:match(body) or {}
+  ad.CpusUsage, ad.RequestCpus, ad.Cpus = read_row(ad.cpus, ad.headings)
+  ad.DiskUsage, ad.RequestDisk, ad.Disk = read_row(ad.disk, ad.headings)
+  ad.MemoryUsage, ad.RequestMemory, ad.Memory = read_row(ad.memory, ad.headings)
   return ad
 end
 
@@ -113,24 +99,38 @@ function events.from_json(text)
   return (json.decode(text))
 end
 
----@param days string
----@param hours string
----@param minutes string
----@param seconds string
+local USAGE = "Usr (%d+) (%d+):(%d+):(%d+), Sys (%d+) (%d+):(%d+):(%d+)"
+
+---@param ... string days, hours, minutes and seconds
 ---@return number
-local function seconds_in(days, hours, minutes, seconds)
-  return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+local function seconds_in(...)
+  local days, hours, minutes, seconds = ...
+  return ((tonumber(days) * 24 + tonumber(hours)) * 60 + tonumber(minutes)) * 60 + tonumber(seconds)
+end
+
+---@param job table
+---@param ... string the days, hours, minutes and seconds of user time, and then of system time
+local function add_cpu(job, ...)
+  if ... then
+    job.cpu_user_s = (job.cpu_user_s or 0) + seconds_in(...)
+    job.cpu_sys_s = (job.cpu_sys_s or 0) + seconds_in(select(5, ...))
+  end
+end
+
+---@param job table
+---@param mebibytes? number
+local function add_memory(job, mebibytes)
+  if mebibytes and mebibytes * MEBIBYTE >= (job.mem_used or 0) then
+    job.mem_used = mebibytes * MEBIBYTE
+  end
 end
 
 ---Takes in what an eviction or a termination says of the run's use and requests.
 ---@param job table
 ---@param ad Attributes
 local function add_usage(job, ad)
-  local user, system = tostring(ad.RunRemoteUsage):match("Usr (%d+ %d+:%d+:%d+), Sys (%d+ %d+:%d+:%d+)")
-  if user then
-    job.cpu_user_s = (job.cpu_user_s or 0) + seconds_in(user:match("(%d+) (%d+):(%d+):(%d+)"))
-    job.cpu_sys_s = (job.cpu_sys_s or 0) + seconds_in(system:match("(%d+) (%d+):(%d+):(%d+)"))
-  end
+  add_cpu(job, tostring(ad.RunRemoteUsage):match(USAGE))
+  add_memory(job, tonumber(ad.MemoryUsage))
   local requested = tonumber(ad.RequestMemory)
   job.mem_req = requested and requested * MEBIBYTE or job.mem_req
   job.memory_allocated_mb = tonumber(ad.Memory) or job.memory_allocated_mb
@@ -145,10 +145,6 @@ end
 ---@param time? integer
 ---@param ad Attributes
 local function apply(job, code, time, ad)
-  local memory = code ~= SUBMITTED and tonumber(ad.MemoryUsage)
-  if memory then
-    job.mem_used = math.max(job.mem_used or 0, memory * MEBIBYTE)
-  end
   if code == SUBMITTED and not job.submit then
     job.submit, job.name = time, ad.LogNotes and tostring(ad.LogNotes):match("^DAG Node: (%S+)")
     job.status = job.status == "unknown" and "idle" or job.status
@@ -169,31 +165,41 @@ local function apply(job, code, time, ad)
   end
 end
 
+---@param id string
+---@param line integer
+---@return table
+local function new_job(id, line)
+  -- Naming the fields to come makes room for them at once, which is much quicker than growing the table.
+  -- stylua: ignore
+  return {
+    id = id, _line = line, status = "unknown", starts = 0, evictions = 0, holds = 0, wall_s = 0,
+    submit = nil, start = nil, status_line = nil, running_since = nil, last_wall_s = nil, exit_code = nil,
+    cpu_user_s = nil, cpu_sys_s = nil, cpus = nil, mem_used = nil, mem_req = nil,
+  }
+end
+
 local NOTHING = {}
 
 ---The function for a log's events. A job is yielded at its end, and from then on is only remembered as over.
 ---@param read fun(body: string, code: integer): Attributes
 ---@return function
 function events.follower(read)
-  return function(self, code, cluster, proc, time, _line, _body)
+  return function(self, code, cluster, proc, time, _line, _memory, _body)
     local effect = EFFECTS[code]
-    local key = effect and cluster and proc and proc >= 0 and cluster << 32 | proc
-    local job = key and self[key]
-    if not key or job == true then
+    if not effect or not cluster or not proc or proc < 0 then
+      return
+    end
+    local key = cluster << 32 | proc
+    local job = self[key]
+    if job == true then
       return
     elseif not job then
-      job = {
-        id = cluster .. "." .. proc,
-        status = "unknown",
-        starts = 0,
-        evictions = 0,
-        holds = 0,
-        wall_s = 0,
-        _line = _line,
-      }
+      job = new_job(cluster .. "." .. proc, _line)
       self[key] = job
     end
-    if effect.ends_run and job.running_since then
+    if code == IMAGE_SIZE then
+      return add_memory(job, _memory)
+    elseif effect.ends_run and job.running_since then
       job.last_wall_s = math.max((time or 0) - job.running_since, 0)
       job.wall_s, job.running_since = job.wall_s + job.last_wall_s, nil
     end

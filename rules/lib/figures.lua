@@ -51,7 +51,7 @@ function figures.reader(cells, separator)
   end
   local mark = options.decimal or point and not comma and "point"
   mark = mark or comma and not point and not (dotted and separator == ",") and "comma" or "unknown"
-  local call = ('plain_number(_value, "%s")'):format(mark)
+  local call = ('plain_number(_value, "%s", _file, _line)'):format(mark)
   local continental = mark == "comma" or mark == "unknown" and (separator == ";" or comma and not point)
   return (continental or spaced or options.decimal) and call
     or ('choose(contains(_value, ","), %s, _value)'):format(call)
@@ -60,13 +60,13 @@ end
 ---A cell as a plain number, or unchanged if it is no number. The mark settles cells like 1,234 that read both ways.
 ---@param text string
 ---@param mark "point"|"comma"|"unknown"
----@return string
+---@return string?
+---@return string? problem
 function figures.plain(text, mark)
   local with_point, with_comma = readings(text)
   if with_point and with_comma and with_point ~= with_comma and mark == "unknown" then
-    refuse(
-      ("`%s` may be %s or %s; settle it with --decimal point or --decimal comma"):format(text, with_point, with_comma)
-    )
+    local problem = "`%s` may be %s or %s; settle it with --decimal point or --decimal comma"
+    return nil, problem:format(text, with_point, with_comma)
   end
   return mark == "comma" and with_comma or with_point or mark ~= "point" and with_comma or text
 end

@@ -9,9 +9,15 @@ selfnamed.decimal =
 
 ---@param text string?
 ---@param mark "point"|"comma"|"unknown"
+---@param path string
+---@param line integer
 ---@return string?
-function selfnamed.plain_number(text, mark)
-  return text and (text:find("^%d*$") and text or require("figures").plain(text, mark))
+function selfnamed.plain_number(text, mark, path, line)
+  if not text or text:find("^%d*$") then
+    return text
+  end
+  local plain, problem = require("figures").plain(text, mark)
+  return plain or refuse(("%s:%d: %s"):format(path == "-" and "standard input" or path, line, problem))
 end
 
 return selfnamed

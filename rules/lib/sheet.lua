@@ -15,7 +15,7 @@ local sheet = {}
 ---@field line integer
 ---@field stop integer the byte that ends it
 
----@class Reading the first rows, as one separator splits them
+---@class SheetSplit the first rows, as one separator splits them
 ---@field separator string
 ---@field rows SheetRow[] less the blank ones
 ---@field width integer the commonest number of cells
@@ -96,7 +96,7 @@ end
 ---@param head string
 ---@param separator string
 ---@param dialect Dialect
----@return Reading
+---@return SheetSplit
 local function read_with(head, separator, dialect)
   local style = { separator = separator, quote = dialect.quote, escapes = dialect.escapes }
   local rows, counts, width = first_rows(head, style, SAMPLE_ROWS + (options.header_line or 0)), {}, 1
@@ -104,7 +104,8 @@ local function read_with(head, separator, dialect)
     counts[#row.cells] = (counts[#row.cells] or 0) + 1
     width = counts[#row.cells] >= (counts[width] or 0) and #row.cells or width
   end
-  local share = width > 1 and counts[width] / #rows or 0
+  local short_rows = rows[1] and #rows[1].cells > 1 -- under wider headings, which is better than no split at all
+  local share = width > 1 and counts[width] / #rows or short_rows and 0.01 or 0
   return { separator = separator, rows = rows, width = width, heading = heading_row(rows, width), share = share }
 end
 
@@ -115,7 +116,6 @@ end
 ---@return boolean lone_cr whether its lines end in CR alone
 local function whole_lines(head, file)
   local lone_cr = head:find("^[^\r\n]*\r[^\n]") ~= nil
-    and select(2, head:gsub("\r", "")) > select(2, head:gsub("\n", ""))
   head = lone_cr and head:gsub("\r", "\n") or head
   return file.long and head or head .. "\n", lone_cr
 end
@@ -123,21 +123,18 @@ end
 ---The separator that splits the first rows most evenly, and then into the most columns.
 ---@param head string
 ---@param dialect Dialect
----@return Reading best
----@return Reading? rival one that does just as well
+---@return SheetSplit best
+---@return SheetSplit? rival one that does just as well
 local function best_reading(head, dialect)
   local named = #dialect.separators > 1 and head:match('^"?[sS][eE][pP]=([^\r\n])"?\r?\n')
-  local best, rival = nil, nil
-  for i, separator in ipairs(named and { named } or dialect.separators) do
-    local reading = (i == 1 or head:find(separator, 1, true)) and read_with(head, separator, dialect)
-    if reading and reading.share == 0 and reading.rows[1] and #reading.rows[1].cells > 1 then
-      reading.share = 0.01 -- short rows under wider headings
-    end
-    if
-      reading and (not best or reading.share > best.share or reading.share == best.share and reading.width > best.width)
-    then
+  local separators = named and { named } or dialect.separators
+  local best, rival = read_with(head, separators[1], dialect), nil
+  for i = 2, #separators do
+    local reading = head:find(separators[i], 1, true) and read_with(head, separators[i], dialect)
+    local level = reading and reading.share == best.share
+    if reading and (reading.share > best.share or level and reading.width > best.width) then
       best, rival = reading, nil
-    elseif reading and reading.share == best.share and reading.width == best.width and best.width > 1 then
+    elseif reading and level and reading.width == best.width and best.width > 1 then
       rival = reading
     end
   end
@@ -145,10 +142,10 @@ local function best_reading(head, dialect)
 end
 
 ---People often type a space after each separator. If every row has them, they are part of it.
----@param reading Reading
+---@param reading SheetSplit
 ---@param head string
 ---@param dialect Dialect
----@return Reading?
+---@return SheetSplit?
 local function with_spaces(reading, head, dialect)
   local wider, heading = reading.separator .. " ", reading.rows[reading.heading]
   if not dialect.quote or options.delimiter or not heading.text:find(wider, 1, true) then
@@ -159,7 +156,7 @@ local function with_spaces(reading, head, dialect)
 end
 
 ---Whether a row reads as headings: short names that the rows below do not repeat.
----@param reading Reading
+---@param reading SheetSplit
 ---@return boolean
 local function has_headings(reading)
   local rows = reading.rows

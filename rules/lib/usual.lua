@@ -127,7 +127,7 @@ end
 
 ---What is usual in the first lines of a head, as a pattern takes them apart.
 ---@param head string
----@param pattern Pattern
+---@param pattern RulePattern
 ---@return Usual
 function usual.in_lines(head, pattern)
   local samples, tried = {}, 0

@@ -50,7 +50,8 @@ def cases(bench: Bench) -> Iterator[Case]:
     yield Case("JSON Lines, count, mean and p99", ours, "DuckDB", peer, [jsonl], same_latencies, 2.5, 32, 5)
     ours = "moonsift top --by trace --limit 10 -o csv app.jsonl"
     peer = duckdb(
-        "select trace, count(*) n from read_ndjson('app.jsonl', columns={trace:text}) group by 1 order by n desc limit 10"
+        "select trace, count(*) n from read_ndjson('app.jsonl', columns={trace:text})"
+        " group by 1 order by n desc limit 10"
     )
     yield Case("the same, a key for every line", ours, "DuckDB", peer, [jsonl], same_values, 2, 217, 6)
 
