@@ -42,7 +42,11 @@ def packages(count=600):
         version = f"{chance.randrange(9)}.{chance.randrange(40)}-{chance.randrange(9)}+deb12u1"
         states = ["unpacked", "installed", "half-configured", "half-installed", "triggers-pending"]
         texts = [f"status {chance.choice(states)} {name} {version}", f"install {name} <none> {version}"]
-        texts += [f"configure {name} {version} <none>", f"upgrade {name} {version} {version}", "startup archives unpack"]
+        texts += [
+            f"configure {name} {version} <none>",
+            f"upgrade {name} {version} {version}",
+            "startup archives unpack",
+        ]
         lines.append(f"{now:%Y-%m-%d %H:%M:%S} {chance.choices(texts, [70, 12, 13, 3, 2])[0]}\n")
     return "".join(lines)
 

@@ -1,5 +1,7 @@
 #include "scan/shape.h"
 
+#include "value/cursor.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -26,6 +28,14 @@ static bool names_day_or_month(const char *word) {
     return false;
 }
 
+/* Whether a short word is a unit of size or time, such as kB, GiB or ms. */
+static bool names_unit(const char *word, size_t length) {
+    bool prefixed = length == 2 || (length == 3 && word[1] == 'i');
+    if (word[length - 1] == 'B')
+        return length == 1 || (prefixed && strchr("kKMGTP", word[0]));
+    return word[length - 1] == 's' && (length == 1 || (length == 2 && strchr("mun", word[0])));
+}
+
 /* The quote that closes a value; NULL if there is none, or if the quoted text is a key, as in JSON. */
 static const char *closing_quote(const char *opening, const char *end, bool *key) {
     end = end - opening > LONGEST_QUOTE ? opening + LONGEST_QUOTE : end;
@@ -50,15 +60,18 @@ static const char *take_quoted(const char *at, const char *end, char **out) {
     return closing + 1;
 }
 
-static inline const char *take_word(const char *at, const char *end, char **out, bool assigned) {
+static inline const char *take_word(const char *text, const char *at, const char *end, char **out) {
     const char *start = at;
-    unsigned classes = assigned ? VARIABLE : PLAIN;
+    unsigned classes = at > text && at[-1] == '=' ? VARIABLE : PLAIN;
     for (unsigned next; at < end && (next = CLASSES[(uint8_t)*at]) <= VARIABLE; at++)
         classes |= next;
     at -= at - start > 1 && (at[-1] == ':' || at[-1] == '.');
     size_t length = (size_t)(at - start);
     if (classes || length > LONGEST_WORD || (length == 3 && names_day_or_month(start)))
         *(*out)++ = '*';
+    else if (length <= 3 && start - text >= 2 && start[-1] == ' ' && is_digit(start[-2]) &&
+             names_unit(start, length))
+        --*out; /* the number before it stands for both */
     else
         *out = mempcpy(*out, start, length);
     return at;
@@ -79,7 +92,7 @@ size_t shape_of(const char *text, size_t length, char shape[SHAPE_SIZE]) {
         } else if (class == MARK || *at == ':') {
             *out++ = *at++;
         } else {
-            at = take_word(at, end, &out, at > text && at[-1] == '=');
+            at = take_word(text, at, end, &out);
         }
     }
     return (size_t)((at < end ? (char *)mempcpy(out, "...", 3) : out) - shape);

@@ -128,8 +128,8 @@ local function add_misses(matching, path, items)
   end
   for i = 1, settings.values.verbose and #misses or math.min(#misses, MISSES) do
     local like = misses[i].count > 1 and (", or %s like it"):format(counted(misses[i].count - 1, "line")) or ""
-    items[#items + 1] =
-      document.note(("No pattern took %s:%d%s:\n%s"):format(path, misses[i].line, like, misses[i].shown))
+    local heading = ("No pattern took %s:%d%s:\n"):format(path, misses[i].line, like)
+    items[#items + 1] = document.note(heading .. misses[i].shown)
   end
 end
 

@@ -11,9 +11,11 @@ function fields.set(text)
   return set
 end
 
-fields.FILLERS = fields.set [[a an the of to for from in on at by with as is was are were be been has have and or not no
-  it its this that after before into via than due nil true false do else elseif end function goto if local repeat
-  return then until while break self]]
+local FILLERS = fields.set [[a an the of to from on at by with is was are were be been has have no it its this that
+  after before into via than due]]
+-- Words of Lua and of expressions.
+fields.RESERVED = fields.set [[and as break do else elseif end false for function goto if in local nil not or repeat
+  return self then true until while]]
 
 fields.NULLS = fields.set "- -- ? <none> N/A n/a NA none None (null) null NULL unknown Unknown"
 local IDENTIFIERS = fields.set "id pid uid gid tid port code status job jobid rc signal errno session process version"
@@ -113,10 +115,14 @@ end
 
 ---`JobId` and `job-id` as `job_id`; nil if that leaves no name.
 ---@param word? string
+---@param label? boolean the log gives it as a name, so even a little word will do
 ---@return string?
-function fields.snake(word)
+function fields.snake(word, label)
   local name = word and word ~= "*" and word:gsub("(%l)(%u)", "%1_%2"):lower():gsub("[^a-z0-9]+", "_"):match("%l.*%w")
-  return name and not fields.FILLERS[name] and name or nil
+  if label then
+    return name and (fields.RESERVED[name] and name .. "_" or name) or nil
+  end
+  return name and not FILLERS[name] and not fields.RESERVED[name] and name or nil
 end
 
 local LOOKS = {
@@ -138,10 +144,10 @@ local function label_of(line, words, at)
   if at == 1 or not line.gaps[at]:find("^ ?[:=]") or line.gaps[at]:find("==") then
     return nil
   end
-  local label = at <= 4 and table.concat(words, " ", 1, at - 1)
+  local label = at <= 4 and line.gaps[at]:find(":") and table.concat(words, " ", 1, at - 1)
   local plain = label and not label:find("*", 1, true) and not table.concat(line.gaps, "", 1, at - 1):find("%S")
   local vague = words[at - 1] == "time" and line.gaps[at - 1] == " " and words[at - 2]
-  return fields.snake(plain and label or vague and vague .. " time" or words[at - 1])
+  return fields.snake(plain and label or vague and vague .. " time" or words[at - 1], true)
 end
 
 ---@param line Tokens one of the group's

@@ -113,6 +113,13 @@ local function names_taken(draft, started)
   return taken
 end
 
+---@param group Group
+---@param at integer
+---@return boolean
+local function is_prose(group, at)
+  return group.words[at] == "*" and group.shapes[1].words[at] ~= "*"
+end
+
 ---@param draft Draft
 ---@param group Group
 ---@param skipped integer words of the shared start
@@ -121,12 +128,17 @@ local function new_form(draft, group, skipped)
   local lines = group.shapes --[[@as Tokens[] ]]
   local form = { parts = {}, words = {}, names = {}, started = skipped > 0, lines = { lines[1].line } }
   local taken, gaps = names_taken(draft, form.started), lines[1].gaps
-  for at = skipped + 1, #group.words do
+  -- Plain words that vary at the end of the line are one text.
+  local last = #group.words
+  while last > skipped + 1 and gaps[last] == " " and is_prose(group, last) and is_prose(group, last - 1) do
+    last = last - 1
+  end
+  for at = skipped + 1, last do
     local word, shared = group.words[at], at == skipped + 1 and form.started and #draft.start[#draft.start] or 0
     table.insert(form.parts, gaps[at]:sub(shared + 1))
     table.insert(form.parts, word == "*" and new_slot(lines, group.words, at, nil, taken) or word)
     form.words[#form.words + 1] = word ~= "*" and word or nil
-    form.names[#form.names + 1] = not gaps[at]:find("[%[(<]$") and fields.snake(word) or nil
+    form.names[#form.names + 1] = not gaps[at]:find("[%[(<]$") and gaps[at + 1] ~= "=" and fields.snake(word) or nil
   end
   table.insert(form.parts, gaps[#group.words + 1])
   form.free = form.started and #form.words == 0 and #form.parts == 3 and form.parts[1] .. form.parts[3] == ""
@@ -174,6 +186,21 @@ local function place(draft, form)
   if not same and not (form.free and draft.forms[1]) then
     table.insert(draft.forms, index or #draft.forms + 1, form)
   end
+end
+
+---Whether a form would take the line with several of its words run together in a field that is not the last.
+---@param draft Draft
+---@param line Tokens
+---@return boolean
+local function misread(draft, line)
+  local form, found, index = forms.match(draft, line.line)
+  local slots = index and forms.slots(assert(form).parts) or {}
+  for i = 1, #slots - 1 do
+    if assert(found)[slots[i].name]:find("%s") and not slots[i].type and not slots[i].values[1]:find("%s") then
+      return true
+    end
+  end
+  return false
 end
 
 ---Gives each form the lines that it really takes, and its fields the types of what they then hold.
@@ -245,17 +272,14 @@ function forms.draft(lines, share_start)
   -- What is seen only once says little of which words vary, unless the sample is tiny.
   local least = draft.rest and math.max(LEAST_SHARE * #lines, math.min(2, #lines / 20)) or 0
   for _, group in ipairs(drain.groups(lines, most_alternatives)) do
-    if #draft.forms == MOST_FORMS or group.count < least then
-      break
+    local first = group.shapes[1] --[[@as Tokens]]
+    if #draft.forms < MOST_FORMS and (group.count >= least or misread(draft, first)) then
+      place(draft, new_form(draft, group, first.started and found and #found.words or 0))
     end
-    place(draft, new_form(draft, group, group.shapes[1].started and #found.words or 0))
   end
   settle(draft, lines)
   settle(draft, lines)
   name_kinds(draft.forms)
-  if #draft.forms == 1 then
-    draft.forms[1].kind = "event"
-  end
   return draft
 end
 

@@ -213,7 +213,7 @@ function source.objects(objects, first, about)
   local by_name, slots, written = {}, {}, {}
   for _, object in ipairs(objects) do
     for name, value in pairs(object) do
-      if type(value) ~= "table" and value ~= null and name:find("^%a[%w_]*$") and not fields.FILLERS[name] then
+      if type(value) ~= "table" and value ~= null and name:find("^%a[%w_]*$") and not fields.RESERVED[name] then
         by_name[name] = by_name[name] or { name = name, values = {} }
         table.insert(by_name[name].values, encode.value(value, "plain"))
       end

@@ -44,7 +44,9 @@ local function role(line, at)
   elseif after_stamp and at == 2 and line.gaps[at] == " " and line.texts[1]:find("^%a%a%a +%d") then
     return "*", "host"
   end
-  return line.words[at], nil
+  -- A plain word after the time begins the message.
+  local plain = line.words[at] ~= "*" and line.gaps[at + 1]:find("^[ =]") and at > (line.stamp or 0)
+  return not plain and line.words[at] or nil, nil
 end
 
 ---@param lines Tokens[]
