@@ -67,7 +67,7 @@
 ---@field brief? string the columns that people see without --verbose
 ---@field notable? string the columns that count for `notable`
 ---@field tables? table<string, RuleTable>
----@field head? fun(tables: table, rows: table[], ...): table the items to show above the rows
+---@field head? fun(tables: table, rows: table, ...): table the items to show above the rows
 
 ---@class RuleInput a cursor over a file's bytes
 ---@field take fun(self: RuleInput, count: integer): string exactly that many bytes
@@ -105,15 +105,15 @@
 ---@field extends? string a format whose lines and keys this one inherits
 ---@field options? table<string, RuleOption>
 ---@field functions? table<string, function> for expressions
----@field detect? fun(head: string, file: RuleFileInfo): any true is yes, false is no, nil leaves it to the patterns
+---@field detect? fun(head: string, file: RuleFileInfo|table): any true is yes, false is no, nil leaves it to the patterns
 ---@field general? boolean it loses to any other format that fits
 ---@field fallback? boolean it reads text that nothing fits
 ---@field skip? fun(paths: string[]): table<string, string>?
----@field header? fun(head: string, file: RuleFileInfo): table
+---@field header? fun(head: string, file: RuleFileInfo|table): table
 ---@field layout? fun(header: any): table
 ---@field state? "file"|"run"|function how long `self` lasts
----@field start? fun(file: RuleFileInfo, kinds: table<string, boolean>): table
----@field read? fun(self: any, input: RuleInput, file: RuleFileInfo)
+---@field start? fun(file: RuleFileInfo|table, kinds: table<string, boolean>): table
+---@field read? fun(self: any, input: RuleInput, file: RuleFileInfo|table)
 ---@field finish? fun(self: any)
 ---@field binary? boolean the file has no lines
 
@@ -292,7 +292,7 @@ function fact(item) end
 ---@return table
 function rows(item) end
 
----@param text string|{ [1]: string, estimates?: boolean }
+---@param text string|table with `estimates = true`, it replaces the usual note on estimates
 ---@return table
 function note(text) end
 

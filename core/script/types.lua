@@ -100,6 +100,7 @@ function types.names()
   return errors.names(KINDS)
 end
 
+local NO_NULLS = {}
 local parsed = setmetatable({}, { __mode = "k" })
 
 ---@param spec string|table
@@ -112,8 +113,8 @@ function types.convert(spec, value)
     field_type = types.parse(spec)
     parsed[spec] = field_type
   end
-  local nulls = field_type.nulls
-  for i = 1, nulls and #nulls or 0 do
+  local nulls = field_type.nulls or NO_NULLS
+  for i = 1, #nulls do
     if value == nulls[i] then
       return field_type.default, true
     end

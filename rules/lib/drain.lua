@@ -6,7 +6,7 @@ local drain = {}
 ---@field frame string all that is not a word; only shapes with the same one are compared
 ---@field count number
 
----@class Group
+---@class Cluster
 ---@field words string[] those that all its shapes have, with "*" elsewhere
 ---@field shapes Shape[]
 ---@field count number
@@ -16,12 +16,12 @@ local ANY = "*"
 local MOST_LEADS = 6
 
 ---@param shape Shape
----@return Group
+---@return Cluster
 local function new_group(shape)
   return { words = { table.unpack(shape.words) }, shapes = { shape }, count = shape.count }
 end
 
----@param group Group
+---@param group Cluster
 ---@param shape Shape
 local function join(group, shape)
   for i, word in ipairs(shape.words) do
@@ -47,9 +47,9 @@ local function likeness(a, b)
   return score
 end
 
----@param index table<string, Group[]>[] by position, the groups that started with each word there
+---@param index table<string, Cluster[]>[] by position, the groups that started with each word there
 ---@param shape Shape
----@return Group?
+---@return Cluster?
 local function likest(index, shape)
   local best, highest, tried = nil, -0.25, {}
   for i, word in ipairs(shape.words) do
@@ -67,7 +67,7 @@ local function likest(index, shape)
 end
 
 ---@param shapes Shape[]
----@return Group[]
+---@return Cluster[]
 local function gather(shapes)
   local groups, indexes = {}, {}
   for _, shape in ipairs(shapes) do
@@ -93,10 +93,10 @@ local function gather(shapes)
 end
 
 ---The group's shapes by their word at a position, unless there are more such words than `most`, or a variable.
----@param group Group
+---@param group Cluster
 ---@param position integer
 ---@param most integer
----@return Group[]?
+---@return Cluster[]?
 local function divided(group, position, most)
   local parts, by_word = {}, {}
   for _, shape in ipairs(group.shapes) do
@@ -113,9 +113,9 @@ local function divided(group, position, most)
   return parts
 end
 
----@param group Group
----@param most fun(group: Group, position: integer): integer
----@param groups Group[] gains the group, or its parts
+---@param group Cluster
+---@param most fun(group: Cluster, position: integer): integer
+---@param groups Cluster[] gains the group, or its parts
 local function refine(group, most, groups)
   for position, word in ipairs(group.words) do
     local parts = word == ANY and divided(group, position, most(group, position))
@@ -131,8 +131,8 @@ end
 
 ---The groups, commonest first. A word with few alternatives tells kinds of line apart, so it is not a variable.
 ---@param shapes Shape[] commonest first
----@param most fun(group: Group, position: integer): integer how many alternatives are few
----@return Group[]
+---@param most fun(group: Cluster, position: integer): integer how many alternatives are few
+---@return Cluster[]
 function drain.groups(shapes, most)
   local groups, place = {}, {}
   for _, group in ipairs(gather(shapes)) do

@@ -28,7 +28,7 @@ local function tally(picked)
 end
 
 ---@param counted table[]
----@return Group[]
+---@return Cluster[]
 local function group_shapes(counted)
   for _, row in ipairs(counted) do
     local words = {}
@@ -44,12 +44,13 @@ local function group_shapes(counted)
   end)
 end
 
----@param group Group
+---@param group Cluster
 ---@param scale number lines of the input to each one counted
 ---@param total integer
 ---@return table
 local function pattern_row(group, scale, total)
-  local first, at = group.shapes[1], 0
+  local first = group.shapes[1] --[[@as table]]
+  local at = 0
   local pattern = first.frame:gsub("\0", function()
     at = at + 1
     return group.words[at]

@@ -116,7 +116,7 @@ local function check_format(format, example, differences)
   compare.rows("record", expected, document.main.rows, not open and column_names(document.main) or nil, differences)
   local first_line = type(example[1]) == "string" and example[1]:match("[^\r\n]*%S[^\r\n]*")
   local miss = expected[1] and document.input.records == 0 and first_line and nearest.find(layout.lines, first_line)
-  if miss and not format.header then
+  if miss and first_line and not format.header then
     table.insert(differences, nearest.show(miss, first_line))
   end
   if not differences[1] then

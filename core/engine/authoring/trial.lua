@@ -46,7 +46,7 @@ function trial.run(request)
   local function write(_, bytes)
     pieces[#pieces + 1] = type(bytes) == "string" and bytes or bytes:bytes()
   end
-  local outlet = { write = write } --[[@as Outlet]]
+  local outlet = { write = write, close = type } --[[@as Outlet]]
   local analysis <close> = Analysis.open { report = request.report, inputs = request.inputs }
   analysis:read()
   analysis.context.say = function(text)

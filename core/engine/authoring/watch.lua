@@ -32,7 +32,7 @@ end
 ---@field line integer
 ---@field shown? string
 
----@class Matching
+---@class Shares
 ---@field lines Line[]
 ---@field counts integer[] of the input's lines that each took, and then of those that none did
 ---@field unmatched Unmatched[] commonest first
@@ -42,7 +42,7 @@ local MOST_SHAPES = 1000
 
 ---Gives the plan a last pattern, which takes whatever the others leave.
 ---@param run fun(): Document
----@return Matching
+---@return Shares
 function watch.matching(run)
   local matching, by_shape, new_plan, plan = { lines = {}, counts = {}, unmatched = {} }, {}, Plan.new, nil
   local function collect(_shape, _head, _line)

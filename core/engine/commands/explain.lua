@@ -70,7 +70,7 @@ local function choose_format(sample)
       return format, format.asked and "--rules names it, and no other fits" or "nothing else fits"
     end
   end
-  return errors.raise(errors.INPUT, "%s is in no known format", sample.path)
+  return errors.raise(errors.INPUT, "%s is in no known format", sample.path), ""
 end
 
 ---@param sample Sample
@@ -94,7 +94,7 @@ local function formats_tried(sample, chosen)
   return document.rows { "formats", rows, title = "Formats tried", columns = columns, whole = true, chart = false }
 end
 
----@param matching Matching
+---@param matching Shares
 ---@param total integer
 ---@return Item?
 local function pattern_shares(matching, total)
@@ -111,7 +111,7 @@ local function pattern_shares(matching, total)
     and document.rows { "patterns", rows, title = "Patterns", columns = columns, whole = true, chart = false }
 end
 
----@param matching Matching
+---@param matching Shares
 ---@param path string
 ---@param items Item[]
 local function add_misses(matching, path, items)

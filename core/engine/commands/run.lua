@@ -12,14 +12,14 @@ local patterns = require "script.patterns"
 local settings = require "script.settings"
 local trial = require "engine.authoring.trial"
 
----@class Session
+---@class ScriptRun
 ---@field path string
 ---@field invocation Invocation
 ---@field adopted integer how many rules the script has made
 ---@field code integer the worst status of its analyses
 ---@field message? string
-local Session = {}
-Session.__index = Session
+local ScriptRun = {}
+ScriptRun.__index = ScriptRun
 
 local YEAR = 365 * 86400
 local AGGREGATE_KEYS = {
@@ -32,7 +32,7 @@ local AGGREGATE_KEYS = {
 }
 
 ---A script is the user's own, so it has no limit of time unless one is asked for.
-function Session:resume()
+function ScriptRun:resume()
   local memory = settings.values.rule_memory or settings.memory()
   native.allow(self.path, settings.values.rule_time or YEAR, memory, memory)
 end
@@ -40,7 +40,7 @@ end
 ---@param what "format"|"report"
 ---@param given string|Rule|nil a name, or a rule that the script made
 ---@return Rule?
-function Session:rule(what, given)
+function ScriptRun:rule(what, given)
   if type(given) ~= "table" then
     return given and catalog.get(what, given)
   elseif given.is ~= what then
@@ -71,7 +71,7 @@ end
 
 ---@param request table inputs, and options by name
 ---@return table
-function Session:analyze(request)
+function ScriptRun:analyze(request)
   if type(request) ~= "table" or #request == 0 then
     errors.mistake(nil, 'analyze takes inputs and options: analyze { "access.log", by = "client" }')
   end
@@ -100,7 +100,7 @@ end
 ---@param records table[]|fun(): table?
 ---@param spec table
 ---@return table[] rows
-function Session:aggregate(records, spec)
+function ScriptRun:aggregate(records, spec)
   errors.check_keys("aggregate", spec, AGGREGATE_KEYS)
   local lines, request = {}, { report = "top" }
   for first, second in table.unpack(type(records) == "function" and { records } or { ipairs(records) }) do
@@ -121,7 +121,7 @@ end
 ---Wraps a method for the script. A mistake in what it was given is blamed on the script's line.
 ---@param method function
 ---@return function
-function Session:offer(method)
+function ScriptRun:offer(method)
   return function(...)
     local ok, result = native.try(method, self, ...)
     self:resume()
@@ -134,12 +134,12 @@ function Session:offer(method)
 end
 
 ---@return table
-function Session:globals()
+function ScriptRun:globals()
   local words = self.invocation.words
   return {
     arg = table.move(words, 1, #words, 0, {}),
-    analyze = self:offer(Session.analyze),
-    aggregate = self:offer(Session.aggregate),
+    analyze = self:offer(ScriptRun.analyze),
+    aggregate = self:offer(ScriptRun.aggregate),
     read_file = function(path)
       return native.read_file(path)
     end,
@@ -163,21 +163,22 @@ return function(invocation)
     errors.raise(errors.USAGE, "cannot read %s: %s", path, problem)
   end
   catalog.problems()
-  local session = setmetatable({ path = path, invocation = invocation, adopted = 0, code = errors.OK }, Session)
-  session:resume()
+  local script = setmetatable({ path = path, invocation = invocation, adopted = 0, code = errors.OK }, ScriptRun)
+  script:resume()
   local file = { name = "script", path = path, text = text }
-  local returned = catalog.run(file, session:globals(), table.unpack(invocation.words, 2))
+  local returned = catalog.run(file, script:globals(), table.unpack(invocation.words, 2))
   if type(returned) ~= "table" then
-    return session.code, session.message
+    return script.code, script.message
   elseif returned.is == "format" or returned.is == "report" or returned.is == "output" then
     errors.raise(errors.USAGE, "%s is a %s, not a script; use it with --rules %s", path, returned.is, path)
   end
   local document = { report = "run", items = {}, input = returned.input, format = returned.format }
-  local owner = { report = { name = "run", place = path } } --[[@as Analysis]]
+  ---@type any
+  local owner = { report = { name = "run", place = path } }
   Analysis.add_items(owner, returned.items or returned.is and { returned } or returned, document --[[@as Document]])
   require "engine.authoring.present"(document, invocation.console)
-  if session.code == errors.OK then
+  if script.code == errors.OK then
     return Analysis.status(document --[[@as Document]])
   end
-  return session.code, session.message
+  return script.code, script.message
 end

@@ -1,4 +1,5 @@
--- How long each user's jobs end after their one before.
+-- The time from each user's job to their next.
+-- luacheck: read globals analyze aggregate
 local jobs = analyze { arg[1], report = "records", from = "job" }
 
 local gaps, last = {}, {}

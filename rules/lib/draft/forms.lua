@@ -20,7 +20,7 @@ local forms = {}
 ---@field free? boolean it takes any line with the shared start
 ---@field kind? string
 ---@field slots? Slot[] all its fields, with those of the start
----@field pattern? Pattern
+---@field pattern? RulePattern
 ---@field place? integer
 
 ---@class Draft
@@ -113,7 +113,7 @@ local function names_taken(draft, started)
   return taken
 end
 
----@param group Group
+---@param group Cluster
 ---@param at integer
 ---@return boolean
 local function is_prose(group, at)
@@ -121,7 +121,7 @@ local function is_prose(group, at)
 end
 
 ---@param draft Draft
----@param group Group
+---@param group Cluster
 ---@param skipped integer words of the shared start
 ---@return Form
 local function new_form(draft, group, skipped)
@@ -146,7 +146,7 @@ local function new_form(draft, group, skipped)
 end
 
 ---The name before an equals sign is never a variable, and one before a colon is only if it has many values.
----@param group Group
+---@param group Cluster
 ---@param at integer
 ---@return integer
 local function most_alternatives(group, at)
@@ -156,7 +156,7 @@ end
 
 ---@param draft Draft
 ---@param form Form
----@return Pattern
+---@return RulePattern
 local function pattern_of(draft, form)
   form.pattern = form.pattern or template(forms.source(forms.all_parts(draft, form)))
   return form.pattern

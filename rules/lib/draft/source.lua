@@ -130,7 +130,7 @@ local function example_of(kind, text, slots, written)
       expected[#expected + 1] = slot.name .. " = " .. literal(slot.type and convert(slot.type, value) or value)
     end
   end
-  expected[1] = expected[1] or "_kind = " .. literal(kind)
+  expected[1] = expected[1] or ("_kind = " .. literal(kind))
   return braces("", { literal(text), braces("", expected, "      "), "from = " .. literal(kind) }, "    ")
 end
 
@@ -186,7 +186,7 @@ function source.block(draft, about, members, first)
   for _, line in ipairs(first) do
     local form, found = forms.match(draft, line)
     for _, slot in ipairs(form and found and form.slots or {}) do
-      written[slot] = written[slot] or found[slot.name]
+      written[slot] = written[slot] or assert(found)[slot.name]
     end
   end
   for i, form in ipairs(members) do

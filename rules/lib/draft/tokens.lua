@@ -26,7 +26,7 @@ end
 FREE_TEXT.error, FREE_TEXT.warning, FREE_TEXT.fatal = true, true, true
 
 ---The longest start of the text that the pattern's type spells, if it ends where a word does.
----@param pattern Pattern
+---@param pattern RulePattern
 ---@param text string without blanks at its end
 ---@return string
 local function spelling(pattern, text)
