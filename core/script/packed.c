@@ -33,12 +33,13 @@ static void add_slot(lua_State *lua, Layout *layout, const char *word) {
         luaL_error(lua,
                    "`%s` is not a field such as id:i4, flags:u2, time:f8, name:c32, or padding such as x4",
                    word);
-    if (length >= SLOT_NAME_SIZE || layout->count == MOST_SLOTS || layout->size + slot.size > LARGEST_RECORD)
+    if (length >= SLOT_NAME_SIZE || layout->count >= MOST_SLOTS || layout->size + slot.size > LARGEST_RECORD)
         luaL_error(lua, "at `%s`: a layout has at most %d fields, %d bytes, and names of %d letters", word,
                    MOST_SLOTS, LARGEST_RECORD, SLOT_NAME_SIZE - 1);
     if (layout_find(layout, memcpy(layout->names[layout->count], word, length)))
         luaL_error(lua, "the layout has two fields named `%s`", layout->names[layout->count]);
-    layout->untidy |= (uint32_t)(slot.type == SLOT_TEXT || slot.type == SLOT_PAD) << layout->count;
+    layout->untidy |= (uint32_t)(slot.type == SLOT_TEXT || slot.type == SLOT_PAD)
+                      << layout->count % MOST_SLOTS;
     layout->slots[layout->count++] = slot;
     layout->size += slot.size;
 }

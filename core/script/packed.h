@@ -89,13 +89,15 @@ static inline double slot_real(const Slot *slot, const char *record) {
         uint64_t bits;
         double real;
     } wide = {slot_bits(slot, record)};
+    if (__builtin_expect(slot->type == SLOT_FLOAT && slot->size == sizeof wide, true))
+        return wide.real;
     if (slot->type != SLOT_FLOAT)
         return slot->type == SLOT_INT ? (double)slot_integer(slot, record) : (double)wide.bits;
     union {
         uint32_t bits;
         float real;
     } narrow = {(uint32_t)wide.bits};
-    return slot->size == sizeof wide ? wide.real : narrow.real;
+    return narrow.real;
 }
 
 /* Bits that compare as the number does. */

@@ -49,12 +49,15 @@ static inline void spool_step(lua_State *lua, size_t step) {
         spool_show_progress(lua);
 }
 
+enum { SMALL_KEYS = 256 };
+
 /* Numbers the distinct keys from 0, in the order in which they come. */
 typedef struct {
     lua_State *lua;
     Spool *keys, *places; /* each key's words; a hash table of their numbers from 1 */
     size_t width;
-    uint64_t *words; /* the key to look up */
+    uint64_t *words;            /* the key to look up */
+    uint32_t small[SMALL_KEYS]; /* numbers from 1 for keys that are one small number, which need no hash */
 } Keys;
 
 /* Pushes three scratch spools. */
@@ -87,7 +90,7 @@ static inline size_t keys_find(Keys *keys) {
     return count;
 }
 
-static inline size_t keys_number(Keys *keys, const SlotList *fields, const char *record) {
+static inline size_t keys_hashed(Keys *keys, const SlotList *fields, const char *record) {
     uint64_t *word = keys->words;
     for (const Slot *slot = fields->slots; slot < fields->slots + fields->count; slot++) {
         if (slot->type == SLOT_TEXT)
@@ -96,6 +99,16 @@ static inline size_t keys_number(Keys *keys, const SlotList *fields, const char 
             *word++ = slot_rank(slot, record);
     }
     return keys_find(keys);
+}
+
+static inline size_t keys_number(Keys *keys, const SlotList *fields, const char *record) {
+    bool plain = fields->count == 1 && fields->slots->type != SLOT_TEXT;
+    uint64_t bits = plain ? slot_bits(fields->slots, record) : SMALL_KEYS;
+    if (bits >= SMALL_KEYS)
+        return keys_hashed(keys, fields, record);
+    if (!keys->small[bits])
+        keys->small[bits] = (uint32_t)keys_hashed(keys, fields, record) + 1;
+    return keys->small[bits] - 1;
 }
 
 /* spool_order.c */

@@ -1,7 +1,7 @@
 /* Sorting, merging and grouping spools. All are stable. */
 #include "script/spool.h"
 
-enum { SHORT_RUN = 16, SMALL_KEYS = 256 };
+enum { SHORT_RUN = 16 };
 
 /* A record's position, with the rank of its first field, which settles most comparisons. */
 typedef struct {
@@ -186,25 +186,16 @@ static bool is_one_group(const Spool *spool, const SlotList *by) {
     return true;
 }
 
-/* Gives each record its group's number, and counts the groups. A key that is one small number needs no hash.
- */
+/* Gives each record its group's number, and counts the groups. */
 static void count_groups(lua_State *lua, const Spool *spool, const SlotList *by, uint32_t *numbers,
                          Spool *found) {
     Keys keys = keys_new(lua, by);
-    uint32_t small[SMALL_KEYS] = {0}; /* numbers from 1 */
-    const Slot only = by->slots[0];
-    bool plain = by->count == 1 && only.type != SLOT_TEXT;
     for (size_t i = 0, count = spool->count; i < count; i++) {
-        uint64_t bits = plain ? slot_bits(&only, spool_at(spool, i)) : SMALL_KEYS;
-        uint32_t number = bits < SMALL_KEYS ? small[bits] : 0;
-        if (!number) {
-            number = (uint32_t)keys_number(&keys, by, spool_at(spool, i)) + 1;
-            if (number > found->count)
-                *(Group *)spool_extend(lua, found) = (Group){0};
-            if (bits < SMALL_KEYS)
-                small[bits] = number;
-        }
-        ((Group *)found->bytes)[numbers[i] = number - 1].count++;
+        size_t number = keys_number(&keys, by, spool_at(spool, i));
+        if (number == found->count)
+            *(Group *)spool_extend(lua, found) = (Group){0};
+        ((Group *)found->bytes)[number].count++;
+        numbers[i] = (uint32_t)number;
         spool_step(lua, i);
     }
 }
