@@ -7,8 +7,8 @@
  * the library hands out stays the library's, for as long as each function says.
  *
  * Threads. Instances are independent of each other. Any thread may use an instance, one at a time; only
- * moonsift_interrupt and moonsift_finish may overlap another call. A call that reads input or runs rules may
- * start threads, which block every signal and have all ended when it returns.
+ * moonsift_interrupt and moonsift_finish may overlap another call. A call may start threads, which block
+ * every signal and, but for moonsift_push's, have all ended when it returns.
  *
  * Callbacks run only during a call on their instance, in the locale of the thread that made the call. They
  * may run on that thread or on one of the library's. They must return: no longjmp and no exception may leave
@@ -143,7 +143,9 @@ MOONSIFT_API int moonsift_run(moonsift *sift, const char *report);
 MOONSIFT_API int moonsift_begin(moonsift *sift, const char *report, const char *name);
 
 /* Copies the next bytes, which may be compressed and cut anywhere. Most calls only do that; one in every few
- * megabytes reads what has gathered. A failure ends the run. */
+ * megabytes reads what has gathered. With several threads, no record reader and no function, that reading
+ * goes on after the call, and can be interrupted; a later push, peek or end returns any failure. A failure
+ * ends the run. */
 MOONSIFT_API int moonsift_push(moonsift *sift, const void *bytes, size_t length);
 
 /* Reads what has gathered, and keeps the report as it stands, less any line that has no end yet. The run

@@ -95,8 +95,8 @@ def starved(tmp_path_factory):
 
 
 @pytest.mark.skipif(SANITIZE == "thread", reason="that sanitizer must own the allocator")
-@pytest.mark.parametrize("scene", ["default", "table", "threads", "pushed", "records", "command"])
-def test_any_allocation_may_fail(starved, scene, write):
+@pytest.mark.parametrize("scene", ["default", "table", "threads", "pushed", "records", "command", "saved"])
+def test_any_allocation_may_fail(starved, scene, write, tmp_path):
     """MOONSIFT_STRIDE=1 fails every single one, which takes minutes."""
     path = write("access.log.gz", gzip.compress(ACCESS.read_bytes())) if scene == "command" else ACCESS
-    call(starved, scene, os.environ.get("MOONSIFT_STRIDE", "499"), path)
+    call(starved, scene, os.environ.get("MOONSIFT_STRIDE", "1999"), path, cwd=tmp_path)

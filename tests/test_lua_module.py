@@ -118,3 +118,27 @@ def test_errors_are_raised_and_leave_the_instance_usable():
 def test_a_run_can_write_its_output(tmp_path):
     lua('local target, path = ...; moonsift.open({ write = target }):run("records", path)', tmp_path / "r.csv", ACCESS)
     assert (tmp_path / "r.csv").read_text() == run("records", ACCESS, "-o", "csv").out
+
+
+def test_stores_checks_and_comparisons(write, tmp_path):
+    script = """
+    local log, store, state = ...
+    local sift <close> = moonsift.open { by = "status", save = store }
+    sift:begin("top", "pushed")
+    sift:push(io.open(log):read "a")
+    sift:peek()
+    print(io.open(store) ~= nil, sift:finish(), io.open(store) ~= nil)
+    sift:set { save = {}, fail_if = "count > 11" }
+    print(sift:run("top", store), (select(3, sift:run("top", store, log))), sift:rows()[1].count)
+    sift:set { fail_if = {}, state = state }
+    sift:run("top", log)
+    assert(io.open(log, "a")):write(io.open(log):read "a"):close()
+    print(sift:run("top", log), sift:fact "_records")
+    sift:set("state", nil)
+    sift:run("diff", store, log)
+    io.write(sift:render "json")
+    """
+    log, store = write("access.log", ACCESS.read_bytes()), tmp_path / "saved.sift"
+    *lines, report = lua(script, log, store, tmp_path / "state.sift").split("\n", 3)
+    assert lines == ["false\ttrue\ttrue", "true\t1\t22", "true\t38"]
+    assert json.loads(report) == document("diff", "--by", "status", store, log)

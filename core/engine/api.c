@@ -33,7 +33,7 @@ int moonsift_add_input(moonsift *sift, const char *path) {
 }
 
 int moonsift_run(moonsift *sift, const char *report) {
-    return call(sift, BETWEEN_RUNS, &(Request){"run", STRINGS(report), .lengthy = true});
+    return call(sift, BETWEEN_RUNS, &(Request){"run", STRINGS(report)});
 }
 
 int moonsift_fact(moonsift *sift, const char *name, moonsift_value *value) {
@@ -62,11 +62,11 @@ static void push_writer(lua_State *lua, const void *outlet) {
 
 int moonsift_render(moonsift *sift, const char *output, moonsift_writer write, void *context) {
     Outlet outlet = {.write = write, .context = context};
-    return call(sift, ANY_TIME, &(Request){"render", STRINGS(output), push_writer, &outlet, .lengthy = true});
+    return call(sift, ANY_TIME, &(Request){"render", STRINGS(output), push_writer, &outlet});
 }
 
 int moonsift_eval(moonsift *sift, const char *source, moonsift_value *result) {
-    return call(sift, ANY_TIME, &(Request){"eval", STRINGS(source), .answer = result, .lengthy = true});
+    return call(sift, ANY_TIME, &(Request){"eval", STRINGS(source), .answer = result});
 }
 
 static void push_console(lua_State *lua, const void *more) {
@@ -88,6 +88,5 @@ static void push_console(lua_State *lua, const void *more) {
 }
 
 int moonsift_command(moonsift *sift, int argc, const char *const *argv, const moonsift_console *console) {
-    return call(sift, BETWEEN_RUNS,
-                &(Request){"command", argv, argc, push_console, console, .lengthy = true});
+    return call(sift, BETWEEN_RUNS, &(Request){"command", argv, argc, push_console, .more = console});
 }

@@ -132,13 +132,13 @@ function api.begin(strings)
   open_run = new_run(strings[1], needed(strings[2], "name"))
 end
 
----@param first_bytes string
+---@param first_bytes? string until the format is settled
 function api.read(_, first_bytes)
   kept = nil
   assert(open_run):read(first_bytes)
 end
 
----@param first_bytes string
+---@param first_bytes? string until the format is settled
 ---@return integer code
 ---@return string? message
 function api.peek(_, first_bytes)
@@ -147,7 +147,7 @@ function api.peek(_, first_bytes)
   return kept.code, kept.message
 end
 
----@param first_bytes string
+---@param first_bytes? string until the format is settled
 ---@return integer code
 ---@return string? message
 function api.finish(_, first_bytes)

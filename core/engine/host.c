@@ -189,8 +189,9 @@ bool host_give_records(lua_State *lua, const char *bytes, size_t length) {
     Record record = {.scratch = &script->scratch};
     ArenaMark mark = arena_mark(record.scratch);
     int code = MOONSIFT_OK;
-    for (const char *end = bytes + length; bytes < end && code == MOONSIFT_OK; bytes += strlen(bytes) + 1) {
-        code = give_record(instance_of(lua), splitter, &record, bytes, strlen(bytes));
+    for (size_t at = 0, size; at < length && code == MOONSIFT_OK; at += size + 1) {
+        size = strnlen(bytes + at, length - at);
+        code = give_record(instance_of(lua), splitter, &record, bytes + at, size);
         arena_rewind(record.scratch, mark);
     }
     splitter->destroy(splitter);

@@ -16,5 +16,9 @@ bool host_give_records(lua_State *lua, const char *bytes, size_t length);
 
 /* pushing.c */
 void bind_pushing(lua_State *lua);
+/* Waits for any round that is going on. */
+void pushing_wait(Pushing *pushing);
+/* Stops it, and forgets the run. */
+void pushing_clear(moonsift *sift);
 
 #endif

@@ -31,6 +31,20 @@ function HostRun.use_options(given, report)
   settings.values.threads = native.no_threads and 1 or settings.values.threads
 end
 
+---Refuses what cannot go with the way that this run gets its input or gives its results.
+---@param report? Rule
+function HostRun:check_fit(report)
+  local values, traits = settings.values, report or {}
+  local problem = values.follow and "`follow` is for the command; a host pushes bytes and peeks"
+    or self.pushed and values.state and "`state` remembers places in files, so it cannot take pushed bytes"
+    or self.pushed and traits.compares and ("`%s` cannot take pushed bytes; save them first"):format(traits.name)
+    or self.records and values.write and "a run cannot have both a record reader and `write`"
+    or traits.write and not values.write and ("`%s` writes its own bytes; set `write` to a file"):format(traits.name)
+  if problem then
+    errors.raise(errors.USAGE, "%s", problem)
+  end
+end
+
 ---@param given table<string, string|string[]> the options
 ---@param report_name? string
 ---@param paths string[]
@@ -45,14 +59,10 @@ function HostRun.new(given, report_name, paths, pushed_name)
   paths[#paths + 1] = self.pushed
   if #paths == 0 then
     errors.raise(errors.USAGE, "there is no input; add one for each run")
-  elseif given.follow then
-    errors.raise(errors.USAGE, "`follow` is for the command; a host pushes bytes and peeks")
   end
+  self:check_fit(report)
   local output = self.records and catalog.get("output", RECORD_OUTPUT.name)
     or (given.output or given.write) and render.chosen_output()
-  if self.records and given.write then
-    errors.raise(errors.USAGE, "a run cannot have both a record reader and `write`")
-  end
   self.request = { report = report, inputs = paths, output = output or nil, outlet = self.records }
   self.request.growing = self.pushed ~= nil
   return self
@@ -70,6 +80,9 @@ function HostRun:open(first_bytes)
       self.pushed.text = first_bytes or ""
     end
     self.analysis = Analysis.open(self.request)
+    if self.analysis.context then
+      self.analysis.context.say = type -- what a drop-in tells its user goes nowhere
+    end
     if self.pushed then
       native.push_into(self.analysis.job, #self.analysis.listing.paths)
       self.pushed.text = ""
@@ -78,7 +91,7 @@ function HostRun:open(first_bytes)
   return self.analysis
 end
 
----@param first_bytes string
+---@param first_bytes? string until the format is settled
 function HostRun:read(first_bytes)
   self:open(first_bytes):read(true)
 end
@@ -94,29 +107,37 @@ local function ripeness(bytes)
   return file.long or head:find("\n", 1, true) ~= nil, file.long
 end
 
+---@param analysis Analysis
+---@return Kept
+local function glance(analysis)
+  analysis.passing = true
+  return Kept.new(analysis:preview())
+end
+
 ---An early look must not settle the format by too little, so it is taken in a run of its own. Records cannot be
 ---taken back, so for those the first whole line has to do.
----@param first_bytes string
+---@param first_bytes? string until the format is settled
 ---@return Kept
 function HostRun:peek(first_bytes)
   if not self.analysis then
-    local has_line, settled = ripeness(first_bytes)
+    local has_line, settled = ripeness(first_bytes or "")
     if not settled and not (has_line and self.records) then
       self.pushed.text = has_line and first_bytes or ""
       local request = self.request
       local trial <close> = Analysis.open { report = request.report, inputs = request.inputs, growing = true }
       trial:read(true)
-      return Kept.new(trial:preview())
+      return glance(trial)
     end
   end
   self:read(first_bytes)
-  return Kept.new(self.analysis:preview())
+  return glance(self.analysis)
 end
 
 ---@param analysis Analysis
 ---@param outlet? Outlet
 ---@return Kept
 function HostRun:conclude(analysis, outlet)
+  analysis.passing = nil
   analysis:read()
   local document = analysis:document(not self.records and outlet or nil)
   if document.input.files == 0 and not document.input.complete then
@@ -138,6 +159,7 @@ function HostRun:finish(first_bytes)
     return self:conclude(self:open(first_bytes), self.records)
   end
   return render.to_file(target, function(outlet)
+    self.request.outlet = outlet
     return self:conclude(self:open(first_bytes), outlet)
   end)
 end

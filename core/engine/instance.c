@@ -49,9 +49,9 @@ moonsift *moonsift_open(unsigned flags) {
 void moonsift_close(moonsift *sift) {
     if (!sift)
         return;
+    pushing_clear(sift);
     script_free(sift->script);
     failure_clear(&sift->failure);
-    buffer_free(&sift->pushing.first_bytes);
     for (HostFunction *function = sift->functions, *next; function; function = next) {
         next = function->next;
         free(function);
@@ -109,9 +109,10 @@ static int ask_script(moonsift *sift, Script *script, const Request *request) {
     sift->host_locale = uselocale(sift->c_locale);
     if (!sift->pushing.open || sift->shaken)
         guard_make_room(script);
-    watchdog_start(&sift->watchdog, request->lengthy && !(sift->flags & MOONSIFT_NO_THREADS));
+    watchdog_start(&sift->watchdog, !(sift->flags & MOONSIFT_NO_THREADS));
     watchdog_add(&sift->watchdog, script);
-    int code = script_call(script, make_request, (void *)request, &sift->failure);
+    int code = script_call(script, make_request, (void *)request,
+                           request->failure ? request->failure : &sift->failure);
     watchdog_remove(&sift->watchdog, script);
     watchdog_stop(&sift->watchdog);
     uselocale(sift->host_locale);
@@ -147,7 +148,9 @@ void instance_fail(moonsift *sift, int code, const char *message) {
 int instance_enter(moonsift *sift, Occasion occasion) {
     if (atomic_exchange(&sift->busy, true))
         return MOONSIFT_USAGE;
-    if (sift->stop || sift->finishing || sift->following)
+    if (occasion == ANY_TIME)
+        pushing_wait(&sift->pushing);
+    if (!sift->pushing.reading && (sift->stop || sift->finishing || sift->following))
         sift->stop = sift->finishing = sift->following = false;
     failure_clear(&sift->failure);
     if (occasion == BETWEEN_RUNS && sift->pushing.open)

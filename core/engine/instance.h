@@ -23,10 +23,15 @@ typedef struct {
 /* A run that takes pushed bytes. */
 typedef struct {
     bool open;
-    Buffer first_bytes;  /* until there are enough to tell their format by */
-    struct Input *input; /* after that */
-    size_t room;         /* how many more can gather before they are read */
-    size_t round_size;
+    Buffer gathered;
+    size_t round_size;   /* how many gather before they are read */
+    struct Input *input; /* once there have been enough to tell their format by */
+    bool unobserved;     /* nothing will look at this round, so the workers need not merge */
+    /* A round can go on between calls. Its thread then has all of the instance but `gathered` and `failure`.
+     */
+    bool overlaps, reading;
+    pthread_t thread;
+    Failure outcome;
 } Pushing;
 
 struct moonsift {
@@ -71,7 +76,7 @@ typedef struct Request {
     void (*push_more)(lua_State *lua, const void *more);
     const void *more;
     moonsift_value *answer;
-    bool lengthy; /* it is worth a watchdog thread */
+    Failure *failure; /* in place of the instance's */
 } Request;
 
 /* Between entering and leaving. Returns the call's code. */

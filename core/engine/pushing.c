@@ -6,17 +6,19 @@
  * with what its cache holds, and several need enough to repay starting them. */
 enum { FIRST_ROUND = 2 << 20, ROUND_ALONE = 1 << 20, ROUND_PER_WORKER = 2 << 20, LONGEST_ROUND = 32 << 20 };
 
-/* push_into(job, i): from now on, the host's bytes go straight to that input. */
+/* push_into(job, i): what had gathered is in that input, and the rest is to follow it. */
 static int push_into(lua_State *lua) {
     const Job *job = check_job(lua, 1);
-    Pushing *pushing = &job->sift->pushing;
+    moonsift *sift = job->sift;
     size_t index = (size_t)luaL_checkinteger(lua, 2) - 1, shared = job->worker_count * ROUND_PER_WORKER;
     luaL_argcheck(lua, index < job->input_count, 2, "no such input");
-    pushing->input = job->inputs[index];
-    pushing->round_size = job->worker_count == 1   ? ROUND_ALONE
-                          : shared < LONGEST_ROUND ? shared
-                                                   : LONGEST_ROUND;
-    buffer_free(&pushing->first_bytes);
+    sift->pushing.input = job->inputs[index];
+    sift->pushing.gathered.length = 0;
+    sift->pushing.round_size = job->worker_count == 1   ? ROUND_ALONE
+                               : shared < LONGEST_ROUND ? shared
+                                                        : LONGEST_ROUND;
+    /* Callbacks are promised to run during calls only. */
+    sift->pushing.overlaps = job->worker_count > 1 && !sift->functions && !sift->read_record;
     return 0;
 }
 
@@ -25,42 +27,72 @@ void bind_pushing(lua_State *lua) {
     lua_setfield(lua, -2, "push_into");
 }
 
-/* The call keeps its own outcome. Should closing fail, the run goes when the script is replaced. */
-static void abandon(moonsift *sift) {
-    Failure outcome = sift->failure;
-    sift->failure = (Failure){0};
+void pushing_wait(Pushing *pushing) {
+    if (pushing->reading)
+        pthread_join(pushing->thread, NULL);
+    pushing->reading = false;
+}
+
+void pushing_clear(moonsift *sift) {
+    sift->stop = true;
+    pushing_wait(&sift->pushing);
     sift->stop = false;
-    instance_ask(sift, &(Request){.function = "abandon"});
-    failure_clear(&sift->failure);
-    sift->failure = outcome;
-    buffer_free(&sift->pushing.first_bytes);
+    buffer_free(&sift->pushing.gathered);
+    failure_clear(&sift->pushing.outcome);
     sift->pushing = (Pushing){0};
 }
 
-static void push_first_bytes(lua_State *lua, const void *more) {
-    const Buffer *bytes = more;
-    lua_pushlstring(lua, bytes->bytes, bytes->length);
+/* Should closing fail, the run goes when the script is replaced. */
+static void abandon(moonsift *sift) {
+    Failure ignored = {0};
+    pushing_clear(sift);
+    instance_ask(sift, &(Request){.function = "abandon", .failure = &ignored});
+    failure_clear(&ignored);
 }
 
-static int read_round(moonsift *sift, const char *function) {
+/* Waits for the last round, and gives the input what has gathered since. False if either failed. An input
+ * that was given up on has no stream, and its bytes are dropped; the report says why. */
+static bool hand_over(moonsift *sift) {
     Pushing *pushing = &sift->pushing;
-    int code = instance_ask(sift, &(Request){.function = function,
-                                             .push_more = push_first_bytes,
-                                             .more = &pushing->first_bytes,
-                                             .lengthy = true});
-    pushing->room = pushing->input ? pushing->round_size : pushing->room;
-    return code;
+    pushing_wait(pushing);
+    const Input *input = pushing->input;
+    Stream *stream = !input ? NULL : input->feed ? input->feed->stream : input->pushed;
+    if (pushing->outcome.code) {
+        sift->failure = pushing->outcome;
+        pushing->outcome = (Failure){0};
+    } else if (stream && !stream_take_over(stream, &pushing->gathered)) {
+        instance_fail(sift, MOONSIFT_NO_MEMORY, "out of memory");
+    }
+    if (input)
+        pushing->gathered.length = 0;
+    return !sift->failure.code;
 }
 
-/* An input that was given up on has no stream, and its bytes are dropped; the report says why. */
-static bool gather(Pushing *pushing, const void *bytes, size_t length) {
-    const Input *input = pushing->input;
-    if (!input) {
-        buffer_add(&pushing->first_bytes, bytes, length);
-        return !pushing->first_bytes.failed;
-    }
-    Stream *stream = input->feed ? input->feed->stream : input->pushed;
-    return !stream || stream_push(stream, bytes, length);
+static void push_first_bytes(lua_State *lua, const void *more) {
+    const Pushing *pushing = more;
+    if (!pushing->input)
+        lua_pushlstring(lua, pushing->gathered.bytes, pushing->gathered.length);
+}
+
+static int read_round(moonsift *sift, const char *function, Failure *failure) {
+    sift->pushing.unobserved = strcmp(function, "read") == 0;
+    Request request = {
+        .function = function, .push_more = push_first_bytes, .more = &sift->pushing, .failure = failure};
+    return instance_ask(sift, &request);
+}
+
+static void *read_meanwhile(void *sift) {
+    read_round(sift, "read", &((moonsift *)sift)->pushing.outcome);
+    return NULL;
+}
+
+static void read_gathered(moonsift *sift) {
+    Pushing *pushing = &sift->pushing;
+    if (!hand_over(sift))
+        return;
+    pushing->reading = pushing->overlaps && thread_start(&pushing->thread, read_meanwhile, sift);
+    if (!pushing->reading)
+        read_round(sift, "read", NULL);
 }
 
 int moonsift_begin(moonsift *sift, const char *report, const char *name) {
@@ -68,7 +100,7 @@ int moonsift_begin(moonsift *sift, const char *report, const char *name) {
     if (refusal)
         return refusal;
     if (!instance_ask(sift, &(Request){"begin", (const char *[]){report, name}, .string_count = 2}))
-        sift->pushing = (Pushing){.open = true, .room = FIRST_ROUND};
+        sift->pushing = (Pushing){.open = true, .round_size = FIRST_ROUND};
     return instance_leave(sift);
 }
 
@@ -76,14 +108,16 @@ int moonsift_push(moonsift *sift, const void *bytes, size_t length) {
     int refusal = instance_enter(sift, WHILE_PUSHING);
     if (refusal)
         return refusal;
-    Pushing *pushing = &sift->pushing;
-    for (size_t at = 0, piece; at < length && !sift->failure.code; at += piece) {
-        piece = length - at < pushing->room ? length - at : pushing->room;
-        pushing->room -= piece;
-        if (!gather(pushing, (const char *)bytes + at, piece))
+    Buffer *gathered = &sift->pushing.gathered;
+    for (size_t at = 0; at < length && !sift->failure.code;) {
+        size_t room = sift->pushing.round_size - gathered->length,
+               piece = length - at < room ? length - at : room;
+        buffer_add(gathered, (const char *)bytes + at, piece);
+        at += piece;
+        if (gathered->failed)
             instance_fail(sift, MOONSIFT_NO_MEMORY, "out of memory");
-        else if (!pushing->room)
-            read_round(sift, "read");
+        else if (piece == room)
+            read_gathered(sift);
     }
     if (sift->failure.code)
         abandon(sift);
@@ -94,7 +128,9 @@ int moonsift_peek(moonsift *sift) {
     int refusal = instance_enter(sift, WHILE_PUSHING);
     if (refusal)
         return refusal;
-    if (read_round(sift, "peek") >= MOONSIFT_LIMIT)
+    if (hand_over(sift))
+        read_round(sift, "peek", NULL);
+    if (sift->failure.code >= MOONSIFT_LIMIT)
         abandon(sift);
     return instance_leave(sift);
 }
@@ -103,7 +139,8 @@ int moonsift_end(moonsift *sift) {
     int refusal = instance_enter(sift, WHILE_PUSHING);
     if (refusal)
         return refusal;
-    read_round(sift, "finish");
+    if (hand_over(sift))
+        read_round(sift, "finish", NULL);
     abandon(sift);
     return instance_leave(sift);
 }

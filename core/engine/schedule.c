@@ -311,7 +311,7 @@ void job_read(Job *job, lua_State *lua) {
             worker->started = pthread_join(worker->thread, NULL) != 0;
     job->alone = true;
     for (Worker *worker = first + 1; worker < first + job->worker_count && !job->failed; worker++)
-        if (worker->reader && !absorb(first, worker))
+        if (worker->reader && !job->sift->pushing.unobserved && !absorb(first, worker))
             script_no_memory(lua);
     job_run_alone(job, lua, work_alone);
     progress_end(job);

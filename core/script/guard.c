@@ -9,7 +9,7 @@
 
 enum {
     WATCH_NANOSECONDS = 50 * 1000 * 1000,
-    POLL_INSTRUCTIONS = 20000,
+    POLL_INSTRUCTIONS = 1000,
     THREAD_STACK = 4 * 1024 * 1024,
     CORE_MEMORY = 8 * 1024 * 1024,
     CORE_SECONDS = 1,
@@ -77,30 +77,44 @@ static bool is_overdue(Guard *guard) {
 }
 
 static void hook(lua_State *lua, lua_Debug *where);
+static void call_for_watchdog(Guard *guard);
 
 static void set_idle_hook(Script *script) {
     lua_sethook(script->lua, hook, script->guard.polls ? LUA_MASKCOUNT : 0, POLL_INSTRUCTIONS);
+}
+
+static bool is_in_rule(lua_State *lua, lua_Debug *where) {
+    lua_getinfo(lua, "Sl", where);
+    return where->source[0] == '@' && strncmp(where->source, "@core/", 6) != 0;
+}
+
+/* From here on, every instruction is looked at. */
+static _Noreturn void stop(lua_State *lua, lua_Debug *where, int code) {
+    Script *script = script_of(lua);
+    char seconds[32];
+    script->guard.stopped = code;
+    lua_sethook(lua, hook, LUA_MASKCOUNT, 1);
+    if (code == MOONSIFT_INTERRUPTED)
+        script_raise(lua, code, "interrupted");
+    snprintf(seconds, sizeof seconds, "%g", script->guard.seconds);
+    const char *place = is_in_rule(lua, where)
+                            ? lua_pushfstring(lua, "%s:%d", where->source + 1, where->currentline)
+                            : script->rule;
+    script_raise(lua, code, "%s: the rule ran for over %s s in one call (see --rule-time)", place, seconds);
 }
 
 /* A wait in C also looks like a stall to the watchdog, but is followed by a tick. */
 static void hook(lua_State *lua, lua_Debug *where) {
     Script *script = script_of(lua);
     Guard *guard = &script->guard;
-    if (*script->interrupted) {
-        guard->stopped = MOONSIFT_INTERRUPTED;
-        script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
-    }
-    if (guard->polls ? is_overdue(guard) : guard->overdue_ticks == guard->ticks) {
-        guard->stopped = MOONSIFT_LIMIT;
-        lua_getinfo(lua, "Sl", where);
-        const char *place = where->source[0] == '@' && strncmp(where->source, "@core/", 6) != 0
-                                ? lua_pushfstring(lua, "%s:%d", where->source + 1, where->currentline)
-                                : script->rule;
-        char seconds[32];
-        snprintf(seconds, sizeof seconds, "%g", guard->seconds);
-        script_raise(lua, MOONSIFT_LIMIT, "%s: the rule ran for over %s s in one call (see --rule-time)",
-                     place, seconds);
-    }
+    if (guard->stopped && !is_in_rule(lua, where))
+        return; /* the core is closing what it had open */
+    if (*script->interrupted)
+        stop(lua, where, MOONSIFT_INTERRUPTED);
+    if (guard->polls ? is_overdue(guard) : guard->overdue_ticks == guard->ticks)
+        stop(lua, where, MOONSIFT_LIMIT);
+    if (guard->polls && guard->watchdog && guard->watchdog->may_start)
+        call_for_watchdog(guard);
     set_idle_hook(script);
 }
 
@@ -147,7 +161,8 @@ static void *run_watchdog(void *argument) {
         until.tv_nsec %= 1000000000;
         pthread_cond_timedwait(&watchdog->wake, &watchdog->lock, &until);
         for (Script *script = watchdog->scripts; script; script = script->guard.next_watched)
-            watch(script);
+            if (!script->guard.polls)
+                watch(script);
     }
     pthread_mutex_unlock(&watchdog->lock);
     return NULL;
@@ -166,16 +181,23 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     return started;
 }
 
+static void call_for_watchdog(Guard *guard) {
+    Watchdog *watchdog = guard->watchdog;
+    pthread_mutex_lock(&watchdog->lock);
+    if (!watchdog->running)
+        watchdog->may_start = watchdog->running = thread_start(&watchdog->thread, run_watchdog, watchdog);
+    guard->polls = !watchdog->running;
+    pthread_mutex_unlock(&watchdog->lock);
+}
+
 void watchdog_start(Watchdog *watchdog, bool use_thread) {
-    *watchdog = (Watchdog){.running = true};
+    *watchdog = (Watchdog){.may_start = use_thread};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&watchdog->wake, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&watchdog->lock, NULL);
-    if (!use_thread || !thread_start(&watchdog->thread, run_watchdog, watchdog))
-        watchdog->running = false;
 }
 
 void watchdog_stop(Watchdog *watchdog) {
@@ -194,6 +216,7 @@ void watchdog_add(Watchdog *watchdog, Script *script) {
     guard_tick(script);
     pthread_mutex_lock(&watchdog->lock);
     script->guard.polls = !watchdog->running;
+    script->guard.watchdog = watchdog;
     script->guard.next_watched = watchdog->scripts;
     watchdog->scripts = script;
     pthread_mutex_unlock(&watchdog->lock);
@@ -205,6 +228,7 @@ void watchdog_remove(Watchdog *watchdog, Script *script) {
     while (*link != script)
         link = &(*link)->guard.next_watched;
     *link = script->guard.next_watched;
+    script->guard.watchdog = NULL;
     script->guard.arming = false;
     pthread_mutex_unlock(&watchdog->lock);
 }

@@ -30,15 +30,17 @@ double monotonic_seconds(void);
 /* Starts a thread that takes none of the host's signals. */
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
-typedef struct {
+typedef struct Watchdog {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     pthread_t thread;
     Script *scripts;
     bool running;
+    atomic_bool may_start;
 } Watchdog;
 
-/* Without a thread, which is also what happens if none can be had, scripts watch the clock themselves. */
+/* Scripts watch the clock themselves until one has run long enough to repay a thread, and for good if none is
+ * allowed or can be had. */
 void watchdog_start(Watchdog *watchdog, bool use_thread);
 void watchdog_stop(Watchdog *watchdog);
 

@@ -31,10 +31,11 @@ typedef struct {
     atomic_uint ticks, overdue_ticks;
     _Atomic double seconds;
     atomic_bool arming;
-    bool polls; /* there is no watchdog, so a count hook watches the clock */
+    bool polls; /* no watchdog is running, so a count hook watches the clock */
     int stopped;
     unsigned watched_ticks;
     double watched_since;
+    struct Watchdog *watchdog;
     Script *next_watched;
 } Guard;
 

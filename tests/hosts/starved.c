@@ -124,6 +124,14 @@ static int play_threads(moonsift *sift) {
     return run_and_render(sift, "top", "json");
 }
 
+static int play_saved(moonsift *sift) {
+    STEP(moonsift_set(sift, "save", "saved.sift"));
+    STEP(run_and_render(sift, "top", "json"));
+    STEP(moonsift_set(sift, "save", NULL));
+    STEP(moonsift_add_input(sift, "saved.sift"));
+    return run_and_render(sift, "top", "json");
+}
+
 static int push_halves(moonsift *sift, const char *report) {
     STEP(moonsift_begin(sift, report, "pushed"));
     STEP(moonsift_push(sift, bytes, length / 2));
@@ -212,7 +220,8 @@ int main(int argc, char **argv) {
         const char *name;
         int (*play)(moonsift *);
     } scenes[] = {{"default", play_default}, {"table", play_table},     {"threads", play_threads},
-                  {"pushed", play_pushed},   {"records", play_records}, {"command", play_command}};
+                  {"pushed", play_pushed},   {"records", play_records}, {"command", play_command},
+                  {"saved", play_saved}};
     for (size_t i = 0; argc == 4 && i < sizeof scenes / sizeof *scenes; i++)
         play = strcmp(scenes[i].name, argv[1]) == 0 ? scenes[i].play : play;
     FILE *file = play ? fopen(path = argv[3], "rb") : NULL;

@@ -105,8 +105,9 @@ static void peeks_count_every_whole_line(void **state) {
 static void closing_ends_a_run_that_is_open(void **state) {
     (void)state;
     char *text = make_log(MANY_LINES);
-    for (size_t length = 10; length < strlen(text); length *= 700) {
+    for (size_t length = 13; length < strlen(text); length *= 700) {
         moonsift *sift = open_with_calls(0);
+        OK(moonsift_set(sift, "threads", "2"));
         OK(moonsift_begin(sift, NULL, "pushed.log"));
         OK(moonsift_push(sift, text, length));
         moonsift_close(sift);

@@ -84,6 +84,22 @@ static void tables_keep_to_their_memory(void **state) {
     moonsift_close(sift);
 }
 
+static void a_round_that_fails_between_calls_is_reported(void **state) {
+    (void)state;
+    moonsift *sift = open_with_calls(0);
+    char *text = make_log(MANY_LINES), *more = make_log(MANY_LINES / 4);
+    load_action(sift, "assert(took < 390000, 'too late')");
+    OK(moonsift_begin(sift, NULL, "pushed.log"));
+    OK(moonsift_push(sift, text, strlen(text)));
+    OK(moonsift_push(sift, more, strlen(more))); /* completes the round that has the mistake in it */
+    OK(moonsift_eval(sift, "1", NULL));
+    assert_code(sift, moonsift_end(sift), MOONSIFT_RULE, "too late");
+    assert_usable(sift);
+    free(text);
+    free(more);
+    moonsift_close(sift);
+}
+
 static int pause_briefly(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
     (void)context, (void)call, (void)count, (void)arguments;
     return usleep(1000);
@@ -188,9 +204,12 @@ static void instances_share_nothing(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(runaway_rules_are_named),     cmocka_unit_test(limits_hold_while_a_rule_loads),
-        cmocka_unit_test(tables_keep_to_their_memory), cmocka_unit_test(the_time_limit_is_for_one_call),
-        cmocka_unit_test(interrupts_end_a_run),        cmocka_unit_test(instances_share_nothing)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(runaway_rules_are_named),
+                                       cmocka_unit_test(a_round_that_fails_between_calls_is_reported),
+                                       cmocka_unit_test(limits_hold_while_a_rule_loads),
+                                       cmocka_unit_test(tables_keep_to_their_memory),
+                                       cmocka_unit_test(the_time_limit_is_for_one_call),
+                                       cmocka_unit_test(interrupts_end_a_run),
+                                       cmocka_unit_test(instances_share_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
