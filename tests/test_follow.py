@@ -140,7 +140,7 @@ def test_following_with_a_state_file_goes_on_after_a_kill(follow):
     for n in (1, 2):
         append(LOG, f"line {n}\n")
         process = follow(LOG, *TABLE, *WATCHED, "--state", "state.sift", "--save", "saved.sift")
-        await_counted(n)
+        await_written(lambda _, n=n: Path("state.sift").exists() and n in counts(document("state.sift")))
         process.kill()
         process.wait()
     append(LOG, "line 3\n")

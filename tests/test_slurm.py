@@ -44,7 +44,7 @@ DAEMONS = """
 set -e
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo
-munged --foreground --force --key-file=munge.key --socket="$PWD/munge.sock" --pid-file=munge.pid --seed-file=munge.seed &
+munged --foreground --force --key-file=munge.key --socket="$PWD/munge.sock" --pid-file=pid --seed-file=seed &
 until [ -S munge.sock ]; do sleep 0.1; done
 slurmctld -D &
 slurmd -D -N node01 &

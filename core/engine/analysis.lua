@@ -33,7 +33,7 @@ local settings = require "script.settings"
 ---@field ranks integer how many inputs there are, with those of the stores
 ---@field shard? Shards
 ---@field passing? boolean more will be read, so --save waits
----@field private kinds table<string, boolean>
+---@field kinds table<string, boolean>
 ---@field listing Listing
 local Analysis = {}
 Analysis.__index = Analysis
@@ -64,12 +64,13 @@ end
 function Analysis:streamed_table(request)
   local stream, streamed = request.outlet and request.output and (self.report.stream or request.output.stream), nil
   local values = settings.values
-  stream = not (values.save or values.fail_if or self.history and self.history.first and not values.state) and stream
+  local gathers = values.save or values.fail_if or self.history and self.history.first and not values.state
   for _, candidate in ipairs(self.tables) do
     -- A state file does not keep the records that it has shown.
     candidate.fleeting = values.state and not values.save and candidate.streams or nil
     local open = candidate.keys[1] and candidate.keys[1].name == "_all"
-    local possible = stream and not candidate.sort and not candidate.limit and (stream.named or not open)
+    local direct = stream and not gathers and (stream.named or not open)
+    local possible = direct and not candidate.sort and not candidate.limit
     candidate.streams = candidate.streams and (possible or false) -- false if it wanted to and cannot
     streamed = streamed or candidate.streams and candidate or nil
   end
@@ -191,10 +192,10 @@ function Analysis:prepare(request)
   if self.format then
     options.check_all_used { self.report, self.format, request.output }
   end
-  if self.shard then
-    require("engine.stores.sharding").check_format(self.format)
-  end
   self:choose_tables(request)
+  if self.shard then
+    require("engine.stores.sharding").check_format(self.format, self.kinds)
+  end
   self:configure(self.chosen, request)
   if history then
     self:load_history()
@@ -219,15 +220,16 @@ function Analysis.open(request)
   end
   local self = setmetatable({ listing = listing }, Analysis)
   self.job = native.job { chunk_size = values.chunk_size and math.max(values.chunk_size, 1), growing = request.growing }
-  local unfinished <close> = setmetatable({ job = self.job }, Analysis)
+  local unfinished <close> = setmetatable({}, { __index = self, __close = Analysis.__close })
   self:prepare(request)
-  unfinished.job = { close = type }
+  unfinished.job, unfinished.history = { close = type }, false
   return self
 end
 
 ---@param growing? boolean the inputs may get longer, and will be read again
 function Analysis:read(growing)
   self.job:read(growing)
+  self.passing = growing
   if self.shard then
     require("engine.stores.sharding").settle(self)
   end

@@ -165,6 +165,7 @@ end
 ---@param text string|string[]
 ---@return any
 local function convert(name, option, text)
+  ---@type any, string?
   local value, expected = text, nil
   if CONVERT[option.type] then
     value, expected = CONVERT[option.type](text)

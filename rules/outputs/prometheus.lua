@@ -158,7 +158,7 @@ local function write_metric(write, taken, group, column, samples, labels)
     if type(value) == "number" and value - value == 0 then
       if not name then
         name = unique(metric_name(group, column), taken)
-        local help = encode.utf8(column.name .. " of " .. group):gsub("[\\\n]", ESCAPES)
+        local help = encode.utf8(group .. ": " .. column.name):gsub("[\\\n]", ESCAPES)
         write("# HELP ", name, " ", help, "\n# TYPE ", name, " gauge\n")
       end
       write(name, labels[i], encode.value(value * scale, "plain"), "\n")

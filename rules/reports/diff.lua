@@ -246,4 +246,16 @@ return report {
     table.insert(items, rows { "diff", changed, columns = columns })
     return items
   end,
+
+  examples = {
+    {
+      { "user=ada\nuser=bob\n", "user=ada\nuser=ada\nuser=ada\nuser=cy\n" },
+      format = "logfmt",
+      options = { by = "user" },
+      facts = { grew = 1, appeared = 1, vanished = 1 },
+      tables = {
+        diff = { { user = "ada", delta = 2, ratio = 3 }, { user = "cy", delta = 1 }, { user = "bob", delta = -1 } },
+      },
+    },
+  },
 }

@@ -21,7 +21,7 @@ end
 ---@return Comparison
 function Comparison.open(request)
   local name, sides = assert(request.report).name, {}
-  if #request.inputs ~= 2 then
+  if #request.inputs ~= 2 or request.growing then
     errors.raise(errors.USAGE, "`%s` takes two inputs, each a file, a folder or a store: the old and the new", name)
   end
   for _, option in ipairs { "save", "state", "shard", "follow" } do

@@ -1,10 +1,13 @@
 -- A store's SQLite file: one description, the pieces that it lists, and a plain table for each of the report's.
 local errors = require "script.errors"
+local inputs = require "engine.inputs"
 local native = require "native"
 
 ---@class StoreFile
 ---@field path string
 ---@field description Description
+---@field private blame string
+---@field private taken table<string, boolean> names of tables
 ---@field private database? table
 ---@field private replacement? table
 local StoreFile = {}
@@ -71,14 +74,18 @@ end
 ---@return string
 function StoreFile:piece(digest)
   local bytes = self:connection():run("SELECT bytes FROM moonsift_pieces WHERE digest = ?1", digest)
-  return bytes and native.digest(bytes) == digest and bytes or self:refuse("some rows do not match their checksum")
+  if not bytes or native.digest(bytes) ~= digest then
+    self:refuse("some rows do not match their checksum")
+  end
+  return bytes
 end
 
----Refuses a path that holds something which a store must not replace.
+---Refuses a path that holds something which a store must not replace, as the first log of `--save *.log` does.
 ---@param path string
 function StoreFile.check_target(path)
   local status = path ~= "-" and native.stat(path)
-  if path == "-" or status and (status.kind ~= "file" or status.size > 0 and not StoreFile.version(path)) then
+  local replaceable = status and status.kind == "file" and (status.size == 0 or inputs.is_store(path, true))
+  if path == "-" or status and not replaceable then
     errors.raise(errors.OUTPUT, "cannot write a store to %s: it exists and is not one", native.printable(path))
   end
 end

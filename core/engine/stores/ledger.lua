@@ -1,6 +1,8 @@
 -- The accounts of earlier runs, added to those of a job. accounts.lua reads a ledger as it would the job.
 local native = require "native"
 
+---@alias Troubles { warnings: string[], complete: boolean, skipped: integer }
+
 ---@class Ledger
 ---@field job Job
 ---@field units table<string, string> of the job's tables
@@ -139,7 +141,7 @@ function Ledger:summaries()
 end
 
 ---A listing with the troubles of the saved ones too.
----@param own Listing
+---@param own Troubles
 ---@return Listing
 function Ledger:listing(own)
   local listing, said = { warnings = {}, complete = own.complete, skipped = own.skipped }, {}
@@ -158,7 +160,7 @@ function Ledger:listing(own)
 end
 
 ---The accounts as a store holds them.
----@param own Listing
+---@param own Troubles
 ---@param keeps? fun(note: table): boolean
 ---@return table
 function Ledger:accounts(own, keeps)

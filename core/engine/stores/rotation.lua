@@ -15,6 +15,8 @@ local rotation = {}
 ---@field start? string its first bytes; this and the next are there once it has been opened
 ---@field plain? boolean
 ---@field problem? string
+---@field order? integer among the files found
+---@field settled? boolean it is a copy that is known to be finished
 
 local COMPRESSED = { gz = true, zst = true, xz = true, bz2 = true }
 local ENDINGS = { "[._-]%d[%d._:T-]*$", "%.old$", "%.bak$" }

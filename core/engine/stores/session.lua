@@ -11,6 +11,7 @@ local settings = require "script.settings"
 ---@field streaming boolean
 ---@field tracker Tracker
 ---@field pipes string[] the inputs that cannot be read twice, which are the job's first
+---@field private commits_later? boolean
 ---@field private state? StateFile
 ---@field private fetched? integer bytes of the pipes
 ---@field private polled? boolean the tracker has had its look for the next round

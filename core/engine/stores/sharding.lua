@@ -1,4 +1,5 @@
 -- --shard K/N: which inputs fall to a shard, and whether the shards being merged add up to one run.
+local Reader = require "engine.reader"
 local catalog = require "script.catalog"
 local errors = require "script.errors"
 local native = require "native"
@@ -33,8 +34,8 @@ local function measure(paths)
   local values, files, facts = settings.values, {}, {}
   local least = CHUNKS_TO_SPLIT * (values.chunk_size or DEFAULT_CHUNK_SIZE)
   for i, path in ipairs(paths) do
-    local status = path ~= "-" and native.stat(path)
-    if not status or status.kind ~= "file" then
+    local status = path ~= "-" and native.stat(path) or { size = 0 }
+    if status.kind ~= "file" then
       errors.raise(errors.USAGE, "--shard divides files, and %s is not one", path == "-" and "standard input" or path)
     end
     files[i] = { index = i, size = status.size >= least and rounded(status.size) or 0 }
@@ -48,8 +49,9 @@ local function measure(paths)
 end
 
 ---@param format? Rule
-function sharding.check_format(format)
-  if format and format.state == "run" then
+---@param kinds table<string, boolean>
+function sharding.check_format(format, kinds)
+  if format and Reader.settle_state(format, kinds) == "run" then
     local layout = "the format `%s` carries its state from file to file, so --shard cannot divide it"
     errors.raise(errors.USAGE, layout, format.name)
   end
@@ -79,7 +81,7 @@ end
 function sharding.settle(analysis)
   local shard, history = assert(analysis.shard), analysis.history
   for name in pairs(history.ledger:summary().files) do
-    sharding.check_format(catalog.find("format", name))
+    sharding.check_format(catalog.find("format", name), analysis.kinds)
   end
   for i in ipairs(analysis.listing.paths) do
     local lines = analysis.job:share(i)

@@ -44,23 +44,23 @@ function states.unpack(bytes)
   local tables, at = {}, 1
   local function take()
     local tag = bytes:sub(at, at)
-    local value
     at = at + 1
     if LAYOUTS[tag] then
+      local value
       value, at = string.unpack(LAYOUTS[tag], bytes, at)
       return tag == "r" and assert(tables[value]) or value
     elseif tag ~= "{" and tag ~= "[" then
       assert(CONSTANTS[tag] ~= nil, "an unknown tag")
       return CONSTANTS[tag]
     end
-    value = setmetatable({}, tag == "[" and native.list_metatable or nil)
-    tables[#tables + 1] = value
+    local filled = setmetatable({}, tag == "[" and native.list_metatable or nil)
+    tables[#tables + 1] = filled
     while bytes:sub(at, at) ~= "}" do
       local key = take()
-      value[key] = take()
+      filled[key] = take()
     end
     at = at + 1
-    return value
+    return filled
   end
   return take()
 end

@@ -7,7 +7,9 @@ local rotation = require "engine.stores.rotation"
 ---@class Survey
 ---@field files Sighting[]
 ---@field listing Listing
----@field private by_identity table<string, Sighting>
+---@field private by_identity table<string, table>
+---@field known_origins table<string, string[]>
+---@field private earlier_origins table<string, string[]>
 local Survey = {}
 Survey.__index = Survey
 

@@ -29,7 +29,10 @@ local rotation = require "engine.stores.rotation"
 ---@field ignored? "old"|"copy"
 
 ---@class Tracker
+---@field given string[] the files and folders to watch
 ---@field entries Entry[]
+---@field news? boolean what would be shown has changed
+---@field private survey Survey the last
 ---@field watched table<string, boolean> inputs from before, whose new rotations hold unread lines
 ---@field ranks integer the next
 ---@field indexes table<Entry, integer> in the job
@@ -80,7 +83,7 @@ end
 
 ---A file that has been rotated and then left alone will get no more lines.
 ---@param entry Entry
----@param file Sighting
+---@param file Sighting|Entry
 ---@param now integer
 ---@return boolean
 local function is_over(entry, file, now)
@@ -235,8 +238,8 @@ end
 ---@return Sighting?
 function Tracker:held_file(entry)
   local held = self.holds and self.holds[entry]
-  local file = held and native.stat(held.path)
-  if file and not entry.missing and file.identity == entry.identity then
+  local file = held and native.stat(held.path) --[[@as Sighting?]]
+  if held and file and not entry.missing and file.identity == entry.identity then
     file.path = held.path
     return select(2, rotation.trace(file, entry.length)) == entry.print and file or nil
   end
