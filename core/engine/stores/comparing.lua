@@ -7,6 +7,7 @@ local settings = require "script.settings"
 
 ---@class Comparison
 ---@field private sides { analysis?: Analysis, listing: Listing, values: table }[]
+---@field context? table
 ---@field private request Request
 local Comparison = {}
 Comparison.__index = Comparison
@@ -46,6 +47,7 @@ function Comparison:read()
     side.analysis:read()
     side.values = settings.values
   end
+  self.context = self.sides[2].analysis.context
 end
 
 ---@param outlet? Outlet

@@ -7,6 +7,7 @@ local native = require "native"
 ---@field job Job
 ---@field units table<string, string> of the job's tables
 ---@field partial? boolean other shards may yet have the fields that these lack
+---@field empty? integer files that the job was not given, as they are empty for now
 ---@field private saved table[] the accounts of each store
 ---@field private shares table<integer, integer[]> how many lines each shard had, by input
 local Ledger = {}
@@ -136,6 +137,7 @@ end
 ---@return string[]
 function Ledger:summaries()
   local summary = self:summary()
+  summary.empty = summary.empty + (self.empty or 0)
   summary.found = self.partial and {} or summary.found
   return { native.serialize(summary) }
 end

@@ -135,7 +135,7 @@ function Session:read()
   end
   local before = self.fetched
   self.polled, self.fetched = false, select(2, self:pipe_status())
-  analysis.listing, analysis.ranks = tracker.listing, tracker.ranks
+  analysis.listing, analysis.ranks, analysis.history.ledger.empty = tracker.listing, tracker.ranks, tracker.empty
   return tracker.news or self.fetched ~= before
 end
 

@@ -31,6 +31,7 @@ local rotation = require "engine.stores.rotation"
 ---@class Tracker
 ---@field given string[] the files and folders to watch
 ---@field entries Entry[]
+---@field empty? integer how many of the inputs are
 ---@field news? boolean what would be shown has changed
 ---@field private survey Survey the last
 ---@field watched table<string, boolean> inputs from before, whose new rotations hold unread lines
@@ -276,7 +277,9 @@ end
 
 function Tracker:account_for_inputs()
   local listing = self.listing
+  self.empty = 0
   for _, file in ipairs(self.survey.files) do
+    self.empty = self.empty + (file.listed and file.size == 0 and 1 or 0)
     if file.problem then
       self:trouble(file.path, file.problem)
     end
