@@ -129,6 +129,9 @@ local function run_once(request, display)
   local document, messages = display.publish(function(outlet)
     request.outlet, request.commits_later = outlet, true
     analysis = Analysis.open(request)
+    function analysis.context.say(text)
+      display.console.out:write(text)
+    end
     analysis:read()
     return analysis:document(outlet), analysis.streaming
   end)
