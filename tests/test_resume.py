@@ -231,6 +231,21 @@ def test_the_format_waits_for_a_whole_line():
     assert_same(resumed, document(LOG))
 
 
+def test_a_file_with_no_line_end_counts_once_it_is_left_alone():
+    LOG.write_text('{"a": 1}')
+    assert document(LOG, *STATE)["input"]["records"] == 0
+    age(LOG)
+    for _ in range(2):
+        assert document(LOG, *STATE)["input"]["records"] == 1
+
+
+def test_lines_that_end_in_cr_alone():
+    LOG.write_text("name,n\r")
+    for count in (20000, 20003):
+        append(LOG, "ada,1\r" * (count % 20000 or count))
+        assert document(LOG, "-F", "csv", "--by", "name", *STATE)["tables"]["top"] == [{"name": "ada", "count": count}]
+
+
 def test_changes_are_noticed(write):
     rule = write("mine.lua", JOBS)
     table = (LOG, "--rules", rule, "-F", "mine", *STATE)

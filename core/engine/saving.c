@@ -57,8 +57,9 @@ static void read_sources(lua_State *lua, const TableShape *shape, Unpacking *how
 int job_unpack(lua_State *lua) {
     Job *job = check_job(lua, 1);
     Table *table = check_table(lua, job);
-    size_t length;
-    const char *piece = luaL_checklstring(lua, 3, &length);
+    Arena *scratch = &script_of(lua)->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    Value piece = check_text(lua, 3);
     table->dropped += (uint64_t)luaL_optinteger(lua, 5, 0);
     if (!job->saved_paths)
         job->saved_paths = script_need(lua, table_new(&(TableShape){.key_count = 1}, table->seed));
@@ -66,9 +67,10 @@ int job_unpack(lua_State *lua) {
                      .paths = job->saved_paths};
     read_shape(lua, 4, &how.saved);
     read_sources(lua, &table->shape, &how);
-    ByteReader in = {.at = piece, .end = piece + length};
+    ByteReader in = {.at = piece.text, .end = piece.text + piece.length};
     if (!rows_unpack(table, &how, &in))
         script_no_memory(lua);
+    arena_rewind(scratch, mark);
     worker_check(job->workers);
     lua_pushboolean(lua, !in.failed);
     return 1;

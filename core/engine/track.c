@@ -37,6 +37,7 @@ Feed *track_open(Job *job, Input *input, bool with_file) {
         return NULL;
     feed->pace = track->ending ? PACE_TO_THE_END : PACE_GROWING;
     feed->base = track->base;
+    feed->lone_cr = track->lone_cr;
     feed_resume(feed, true);
     if (!input->plan_key) {
         feed_fill_head(feed);
@@ -57,6 +58,7 @@ void track_close(Input *input, bool moves) {
         feed->carry = old;
         track->line = feed->line;
         track->dropping = feed->dropping;
+        track->lone_cr = feed->lone_cr;
         if (track->trail) {
             track->length = track->trail->length;
             trail_print(track->trail, track->print);
@@ -119,6 +121,7 @@ int job_track(lua_State *lua) {
     track->line = (uint64_t)member_integer(lua, 3, "line", 1);
     track->base = (uint64_t)member_integer(lua, 3, "base", 0);
     track->dropping = member_flag(lua, 3, "dropping");
+    track->lone_cr = member_flag(lua, 3, "lone_cr");
     track->ending = member_flag(lua, 3, "ending");
     track->unfinished = member_flag(lua, 3, "unfinished");
     read_years(lua, &input->years);
@@ -174,6 +177,7 @@ int job_mark(lua_State *lua) {
     lua_pushlstring(lua, track->carry.bytes, track->carry.length);
     lua_setfield(lua, 3, "carry");
     set_flag(lua, "dropping", track->dropping);
+    set_flag(lua, "lone_cr", track->lone_cr);
     lua_pushliteral(lua, "read");
     return 1;
 }

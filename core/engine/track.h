@@ -11,7 +11,7 @@ struct Track {
     uint64_t length, line;
     uint64_t base; /* added to offsets, to put a file's records after those of earlier files of its name */
     Buffer carry;  /* the end of those bytes, which is not a whole frame */
-    bool dropping;
+    bool dropping, lone_cr;
     bool ending;     /* this round reads it as a whole file */
     bool unfinished; /* a preview has something to show of it */
     /* What became of the round. */

@@ -17,7 +17,7 @@ typedef struct {
     Table *paths;                        /* has one key, and holds the paths that rows refer to */
 } Unpacking;
 
-/* Merges packed rows in. Damaged bytes set in->failed. False without memory. */
+/* Merges packed rows in, from padded bytes. Damaged bytes set in->failed. False without memory. */
 bool rows_unpack(Table *table, const Unpacking *unpacking, ByteReader *in);
 
 #endif

@@ -22,7 +22,8 @@ static Buffer packed(const Table *table) {
 static Table *filled(void) {
     TableShape shape = every_kind();
     Table *table = table_new(&shape, 1);
-    Value keys[] = {value_null(), value_bool(true), value_int(-5), value_float(0.5), value_text("a\0b", 3)};
+    static const char text[TEXT_PADDING + 3] = "a\0b";
+    Value keys[] = {value_null(), value_bool(true), value_int(-5), value_float(0.5), value_text(text, 3)};
     for (int i = 0; i < RECORDS; i++) {
         Row *row = table_row(table, &keys[i % 5]);
         Value number = i % 3 ? value_int(i % 2 ? INT64_MAX : INT64_MIN + i) : value_float(i / 7.0);
@@ -74,7 +75,7 @@ static void any_bytes_are_safe(void **state) {
     unsigned seed = 1, refused = 0;
     for (int i = 0; i < MUTATIONS; i++) {
         size_t length = i % 4 ? sound.length : 1 + rand_r(&seed) % sound.length;
-        char *bytes = memcpy(malloc(length), sound.bytes, length);
+        char *bytes = memcpy(calloc(1, length + TEXT_PADDING), sound.bytes, length);
         for (int change = 0; change <= i % 3; change++)
             bytes[rand_r(&seed) % length] = (char)rand_r(&seed);
         table_clear(table);

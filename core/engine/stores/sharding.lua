@@ -15,7 +15,7 @@ local sharding = {}
 
 local DEFAULT_CHUNK_SIZE, CHUNKS_TO_SPLIT, SIZE_BITS, MOST_LISTED = 256 << 10, 4, 4, 10
 
----A size to its first few bits, so that shards which see a log at slightly different lengths still agree.
+---A size rounded up, so that shards which see a log at slightly different lengths still agree.
 ---@param size integer
 ---@return integer
 local function rounded(size)
@@ -23,7 +23,7 @@ local function rounded(size)
   while size >> dropped >> SIZE_BITS > 0 do
     dropped = dropped + 1
   end
-  return size >> dropped << dropped
+  return (size >> dropped) + 1 << dropped
 end
 
 ---The inputs, largest first. One too small to split has the size 0.

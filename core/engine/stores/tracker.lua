@@ -82,6 +82,15 @@ function Tracker:place(job, entry, due)
   self.due[entry] = due
 end
 
+---@param file Sighting|Entry
+---@return boolean
+local function is_one_line(file)
+  if file.size >= HEAD_SIZE or (file.start or ""):find("\n", 1, true) then
+    return false
+  end
+  return not (native.read_file(file.path, HEAD_SIZE) or "\n"):find("\n", 1, true)
+end
+
 ---A file that has been rotated and then left alone will get no more lines.
 ---@param entry Entry
 ---@param file Sighting|Entry
@@ -94,6 +103,8 @@ local function is_over(entry, file, now)
   end
   if entry.waiting == "whole" then
     return quiet >= QUIET_SECONDS_IF_WHOLE
+  elseif not entry.key and quiet >= QUIET_SECONDS_IF_WHOLE and is_one_line(file) then
+    return true
   end
   return not plain and entry.plain and entry.key ~= nil or (entry.moved ~= nil or not plain) and quiet >= QUIET_SECONDS
 end
