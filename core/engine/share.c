@@ -77,8 +77,8 @@ void share_take(Worker *worker, bool in_chunks) {
     if (!share->count)
         return;
     /* An open quote, and the year of a stamp that has none, depend on all that came before. */
-    bool splits = in_chunks && stream_info(feed->stream)->plain && !feed->lone_cr && !plan->framing.rows.quote &&
-                  !worker->input->years.active;
+    bool splits = in_chunks && stream_info(feed->stream)->plain && !feed->lone_cr &&
+                  !plan->framing.rows.quote && !worker->input->years.active;
     bool has_start = splits ? share->shard == 0 : !share->guest;
     if (!has_start) {
         Tally *tally = &worker->reading.tally;

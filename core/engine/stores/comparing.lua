@@ -7,7 +7,7 @@ local settings = require "script.settings"
 
 ---@class Comparison
 ---@field private sides { analysis?: Analysis, listing: Listing, values: table }[]
----@field context? table
+---@field context table what the caller adds to the report's
 ---@field private request Request
 local Comparison = {}
 Comparison.__index = Comparison
@@ -33,7 +33,7 @@ function Comparison.open(request)
   for i, input in ipairs(request.inputs) do
     sides[i] = { listing = inputs.list({ input }, options.written_files()) }
   end
-  return setmetatable({ request = request, sides = sides }, Comparison)
+  return setmetatable({ request = request, sides = sides, context = {} }, Comparison)
 end
 
 ---A store is read with the options that it was saved with, and so is a log that it is compared with.
@@ -47,7 +47,6 @@ function Comparison:read()
     side.analysis:read()
     side.values = settings.values
   end
-  self.context = self.sides[2].analysis.context
 end
 
 ---@param outlet? Outlet
@@ -57,6 +56,7 @@ function Comparison:document(outlet)
   settings.use(old.values)
   local tables, settled = old.analysis:results()
   new.analysis.context.before = { tables = tables, input = settled.input, format = old.analysis.context.format }
+  new.analysis.context.say = self.context.say
   settings.use(new.values)
   local document, both = new.analysis:document(outlet), {}
   for name, value in pairs(document.input) do

@@ -111,6 +111,9 @@ function following.run(request, display)
   native.following(true)
   request.outlet, request.commits_later = not settings.values.write and display.console.out or nil, true
   local session <close> = Session.open(request, await_input)
+  function session.context.say(text)
+    display.console.out:write(text)
+  end
   display.told = {}
   display.redraws = display.console.columns > 0 and not settings.values.write and not session.streaming
   keep_reading(session, display)

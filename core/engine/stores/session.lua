@@ -8,6 +8,7 @@ local settings = require "script.settings"
 
 ---@class Session
 ---@field analysis Analysis
+---@field context table
 ---@field streaming boolean
 ---@field tracker Tracker
 ---@field pipes string[] the inputs that cannot be read twice, which are the job's first
@@ -71,7 +72,7 @@ function Session:start(request, await)
   end
   local own = { inputs = pipes, growing = true, history = history, add_inputs = add_inputs }
   self.analysis = Analysis.open(setmetatable(own, { __index = request }))
-  self.streaming = self.analysis.streaming
+  self.streaming, self.context = self.analysis.streaming, self.analysis.context
   if self.state then
     self.tracker.changed = self.state:check_rules(self.analysis) or self.tracker.changed
     self.state:restore(self.analysis.job:reader(), self.tracker.indexes)
