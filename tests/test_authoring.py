@@ -51,7 +51,7 @@ def test_unknown_text_shows_its_patterns_and_how_to_draft_a_rule(write):
     assert "nfs: server * not responding" in text.replace("fs01", "*") and "Rarest" in text
     assert text.endswith(f"moonsift new NAME '{log}'\n")
     counts = patterns(log)
-    assert sum(counts.values()) == 1501 and counts["[ *] a line like no other in the log"] == 1
+    assert sum(counts.values()) == 1501 and counts["[*] a line like no other in the log"] == 1
 
 
 def test_patterns_reads_any_format_and_whole_folders(write):
@@ -129,7 +129,21 @@ def test_fields_of_a_draft(write, tmp_path, lines, first):
 
 def test_a_draft_of_any_bytes_loads_and_passes_its_examples(write, tmp_path):
     chance = random.Random(2)
-    pieces = [*"{}[]()<>\"'\\%=:.,-$ \t", " ", " ", "a", "end", "12", "3 GB", "é", "\udce9", "\x1b", "10:00", "<none>"]
+    pieces = [
+        *"{}[]()<>\"'\\%=:.,-$ \t",
+        " ",
+        " ",
+        "a",
+        "end",
+        "12",
+        "3 GB",
+        "é",
+        "\udce9",
+        "\x1b",
+        "10:00",
+        "<none>",
+        "\r",
+    ]
     for index in range(40):
         shapes = ["".join(chance.choices(pieces, k=chance.randrange(1, 12))) + "x" for _ in range(3)]
         log = write(f"{index}/a.log", "\n".join(chance.choices(shapes, k=8)).encode(errors="surrogateescape"))
@@ -219,3 +233,7 @@ def test_the_definitions_for_editors_name_every_key():
     for rule in ("format { x0 = 1 }", "report { x0 = 1 }", "output { x0 = 1 }", "block { x0 = 1 }", "rows { x0 = 1 }"):
         keys = run("run", "-", stdin=rule, status=2).err.split("there are: ")[1].strip().split(", ")
         assert [key for key in keys if not re.search(rf"^---@field {key}\b", definitions, re.M)] == []
+
+
+def test_a_draft_of_lines_that_no_template_fits(write, tmp_path):
+    drafted(tmp_path, write("a.log", sample_logs.backups(3).replace("\n", "\r")))

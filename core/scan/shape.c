@@ -86,7 +86,7 @@ size_t shape_of(const char *text, size_t length, char shape[SHAPE_SIZE]) {
             while (++at < end && CLASSES[(uint8_t)*at] == BLANK)
                 continue;
             *out = ' ';
-            out += at < end;
+            out += at < end && (out == shape || out[-1] != '['); /* there it pads a number */
         } else if (*at == '"' || *at == '\'') {
             at = take_quoted(at, end, &out);
         } else if (class == MARK || *at == ':') {

@@ -12,8 +12,9 @@ local drain = {}
 ---@field count number
 
 local ANY = "*"
--- How many groups a word can lead to. It keeps the work linear where lines have little in common.
-local MOST_LEADS = 6
+local NONE = {}
+-- How many groups a word can lead to, and how many words of a line lead anywhere. They keep the work linear.
+local MOST_LEADS, LEADING_WORDS = 6, 24
 
 ---@param shape Shape
 ---@return Cluster
@@ -47,20 +48,24 @@ local function likeness(a, b)
   return score
 end
 
+---Only the groups that share the most words with the shape are compared with it.
 ---@param index table<string, Cluster[]>[] by position, the groups that started with each word there
 ---@param shape Shape
 ---@return Cluster?
 local function likest(index, shape)
-  local best, highest, tried = nil, -0.25, {}
-  for i, word in ipairs(shape.words) do
-    for _, group in ipairs(index[i][word] or tried) do
-      if not tried[group] then
-        local score = likeness(group.words, shape.words)
-        tried[group] = true
-        if score > highest then
-          best, highest = group, score
-        end
-      end
+  local votes, candidates, most = {}, {}, 0
+  for i = 1, #index do
+    for _, group in ipairs(index[i][shape.words[i]] or NONE) do
+      local count = (votes[group] or 0) + 1
+      votes[group], most = count, count > most and count or most
+      candidates[#candidates + 1] = count == 1 and group or nil
+    end
+  end
+  local best, highest, compared = nil, -0.25, 0
+  for _, group in ipairs(candidates) do
+    if votes[group] >= most - 1 and (compared < MOST_LEADS or votes[group] == most and compared < 2 * MOST_LEADS) then
+      local score = likeness(group.words, shape.words)
+      best, highest, compared = score > highest and group or best, math.max(score, highest), compared + 1
     end
   end
   return best
@@ -73,7 +78,7 @@ local function gather(shapes)
   for _, shape in ipairs(shapes) do
     local index = indexes[shape.frame] or {}
     indexes[shape.frame] = index
-    for i = #index + 1, #shape.words do
+    for i = #index + 1, math.min(#shape.words, LEADING_WORDS) do
       index[i] = {}
     end
     local group = likest(index, shape)
@@ -81,7 +86,8 @@ local function gather(shapes)
       join(group, shape)
     else
       groups[#groups + 1] = new_group(shape)
-      for i, word in ipairs(shape.words) do
+      for i = 1, #index do
+        local word = shape.words[i]
         local leads = word ~= ANY and (index[i][word] or {}) or nil
         if leads and #leads < MOST_LEADS then
           index[i][word], leads[#leads + 1] = leads, groups[#groups]

@@ -1,11 +1,14 @@
-local PICKED, FIRST, LONGEST = 4000, 1000, 2000
+local PICKED, FIRST, LONGEST, MOST_BYTES = 4000, 1000, 16000, 1 << 20
 local LEAST_BLOCK_LINES, MOST_REPEATS, STARTS_TRIED = 2.5, 0.05, 6
 
 ---@param kept table[]
 ---@param loose? table<string, boolean>
 ---@return Tokens[] in the order of the input
 local function tokens_of(kept, loose)
-  local tokens, lines = require "draft.tokens", {}
+  local tokens, lines, bytes = require "draft.tokens", {}, 0
+  for i, row in ipairs(kept) do
+    kept[i], bytes = bytes < MOST_BYTES and row or nil, bytes + #row.text
+  end
   table.sort(kept, function(a, b)
     return a.file < b.file or a.file == b.file and a.line < b.line
   end)
@@ -36,7 +39,7 @@ local function stamped_lines(lines)
   return stamped, #stamped < #lines and "^" .. opening or nil
 end
 
----Cuts the lines into blocks at each that `opener` takes. They are blocks if their other lines seldom repeat.
+---Cuts the lines into blocks at each that `opener` takes. They are blocks if their lines seldom repeat or go untaken.
 ---@param taken Form[] by line; false where none takes it
 ---@param lines Tokens[]
 ---@param opener Form
@@ -47,10 +50,12 @@ local function blocks_at(taken, lines, opener)
   for i, form in ipairs(taken) do
     if form == opener then
       blocks[#blocks + 1], seen = {}, {}
+    elseif opener.pattern and opener.pattern:split(lines[i].line) then
+      return nil
     end
     if blocks[1] then
       table.insert(blocks[#blocks], lines[i].line)
-      repeats, inside = repeats + (form and seen[form] and form.slots[1] and 1 or 0), inside + 1
+      repeats, inside = repeats + ((not form or seen[form] and form.slots[1]) and 1 or 0), inside + 1
       members[#members + 1], known[form], seen[form] = not known[form] and form or nil, true, true
     end
   end
@@ -84,9 +89,10 @@ local function as_blocks(kept, about)
     taken[i] = forms.match(draft, line.line) or false
   end
   for i = 1, math.min(#taken, STARTS_TRIED) do
-    local members, first = blocks_at(taken, lines, taken[i] and taken[i].slots[1] and taken[i] or {})
+    local members, first =
+      blocks_at(taken, lines, taken[i] and taken[i].words[1] and taken[i].slots[1] and taken[i] or {})
     if members and first then
-      return require("draft.source").block(draft, about, members, first)
+      return require("draft.source").block(about, members, first)
     end
   end
   return nil

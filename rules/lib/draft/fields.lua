@@ -99,7 +99,7 @@ end
 function fields.guess_type(values, name)
   local proper, nulls, padded = {}, {}, false
   for _, written in ipairs(values) do
-    local value = written:match("^%s*(.*)")
+    local value = written:match("^[ \t]*(.*)")
     nulls[value], proper[#proper + 1] = fields.NULLS[value], not fields.NULLS[value] and value or nil
     padded = padded or value:find("^0%d+$") ~= nil
   end

@@ -254,6 +254,13 @@ local function name_kinds(all)
   end
 end
 
+---@param draft Draft
+---@return Form
+local function catch_all(draft)
+  local message = { name = forms.unique("message", names_taken(draft, true)), values = {}, nulls = {} }
+  return { kind = "other", parts = { message }, words = {}, started = true, lines = {} }
+end
+
 ---@param lines Tokens[] each with some text
 ---@param share_start boolean
 ---@return Draft
@@ -266,8 +273,7 @@ function forms.draft(lines, share_start)
   end
   if found and started[1] then
     draft.start = start_parts(found, started)
-    local message = { name = forms.unique("message", names_taken(draft, true)), values = {}, nulls = {} }
-    draft.rest = { kind = "other", parts = { message }, words = {}, started = true, lines = {} }
+    draft.rest = catch_all(draft)
   end
   -- What is seen only once says little of which words vary, unless the sample is tiny.
   local least = draft.rest and math.max(LEAST_SHARE * #lines, math.min(2, #lines / 20)) or 0
@@ -278,6 +284,11 @@ function forms.draft(lines, share_start)
     end
   end
   settle(draft, lines)
+  if not draft.forms[1] and not (draft.rest and draft.rest.lines[1]) then
+    draft.start = {}
+    draft.rest = catch_all(draft)
+  end
+  -- A type can change where its field ends, and so which lines a form takes.
   settle(draft, lines)
   name_kinds(draft.forms)
   return draft

@@ -125,8 +125,7 @@ local function example_of(kind, text, slots, written)
   for _, slot in ipairs(slots) do
     local value = written[slot.name]
     local unsteady = type_name(slot) == "time" and (options.zone or not (value or ""):find("%d%d%d%d"))
-    local null = (" " .. table.concat(slot.nulls, " ") .. " "):find(" " .. tostring(value) .. " ", 1, true)
-    if value and not unsteady and not null then
+    if value and not unsteady and not fields.NULLS[value] then
       expected[#expected + 1] = slot.name .. " = " .. literal(slot.type and convert(slot.type, value) or value)
     end
   end
@@ -176,27 +175,28 @@ function source.lines(draft, about, starts)
   return format_of(about, shared or "", body, examples)
 end
 
----@param draft Draft
 ---@param about string
 ---@param members Form[] the one that starts a block first
 ---@param first string[] the lines of a block
 ---@return string
-function source.block(draft, about, members, first)
+function source.block(about, members, first)
   local items, slots, taken, written = { '"record"' }, {}, {}, {}
-  for _, line in ipairs(first) do
-    local form, found = forms.match(draft, line)
-    for _, slot in ipairs(form and found and form.slots or {}) do
-      written[slot] = written[slot] or assert(found)[slot.name]
-    end
-  end
   for i, form in ipairs(members) do
-    for _, slot in ipairs(form.slots) do
-      slot.name, slots[#slots + 1] = forms.unique(slot.name, taken), slot
-      written[slot.name] = written[slot]
+    -- A template with no words of its own would take any line of the block.
+    if i == 1 or form.slots[1] and form.words[1] then
+      local found
+      for _, slot in ipairs(form.slots) do
+        slot.name, slots[#slots + 1] = forms.unique(slot.name, taken), slot
+      end
+      local text = forms.source(form.parts)
+      for _, line in ipairs(first) do
+        found = found or template(text):split(line)
+      end
+      for name, value in pairs(found or {}) do
+        written[name] = value
+      end
+      items[#items + 1] = (i == 1 and "starts = " or "") .. literal(text)
     end
-    items[#items + 1] = (i == 1 or form.slots[1])
-        and (i == 1 and "starts = " or "") .. literal(forms.source(form.parts))
-      or nil
   end
   local body = {
     braces("  block ", with_keys(items, slots), "  ") .. ",",

@@ -13,7 +13,7 @@ local tokens = {}
 local ANY = "*"
 local WORD, GAP = '^[^%s=,;|"()%[%]{}<>]+', "^[%s=,;|()%[%]{}<>:]*"
 local ABSENT = "^<none>"
-local LONGEST_WORD, MOST_WORDS = 40, 60
+local LONGEST_WORD, LONGEST_SPELLING, LONGEST_LINE, MOST_WORDS = 40, 64, 2000, 60
 
 local TIME, SIZE, DURATION = template "{:time}{rest}", template "{:size}{rest}", template "{:duration}{rest}"
 local OTHER_STAMP = "^%d+[/.-]%w+[/.-]?%d*[ T:]%d+:%d%d[:%d.]*"
@@ -27,9 +27,10 @@ FREE_TEXT.error, FREE_TEXT.warning, FREE_TEXT.fatal = true, true, true
 
 ---The longest start of the text that the pattern's type spells, if it ends where a word does.
 ---@param pattern RulePattern
----@param text string without blanks at its end
+---@param text string
 ---@return string
 local function spelling(pattern, text)
+  text = text:sub(1, LONGEST_SPELLING):match("^.*%S")
   local rest = pattern:match(text).rest
   return not rest:find("^[%w_/-]") and not rest:find("^[.:]%d") and text:sub(1, #text - #rest) or ""
 end
@@ -98,7 +99,7 @@ end
 ---@param loose table<string, boolean> labels, with their colon, that any text may follow
 ---@return Tokens
 function tokens.of(line, loose)
-  line = line:match("^.*%S") or ""
+  line = line:sub(1, LONGEST_LINE):match("^.*%S") or ""
   local self = { line = line, words = {}, texts = {}, gaps = {}, count = 1, label = line:match("^[%a%s_-]+:%s+") }
   local gap, at = "", 1
   while true do
