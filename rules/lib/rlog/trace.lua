@@ -16,7 +16,6 @@ local NO_PROCESS, ANY_SOURCE, ANY_TAG = -1, -2, -1
 ---@field unpaired Spool
 ---@field private halves Spool[]
 ---@field private merged Spool[] arrows that were paired before
----@field private last_states? string
 ---@field private paired_only boolean
 ---@field private stamped_on_entry boolean
 local Trace = {}
@@ -30,15 +29,24 @@ function Trace.new(kinds)
   return setmetatable(trace, Trace)
 end
 
+-- Every rank repeats the same hundreds of states, so the last list is remembered by its bytes.
+local last_bytes, last_list = "", {}
+
 ---@param states Spool
 function Trace:add_states(states)
   local bytes = states:bytes()
-  for i = 1, bytes == self.last_states and 0 or #states do -- every rank repeats the same hundreds
-    local state = states:get(i)
-    table.insert(self.ids, not self.states[state.id] and state.id or nil)
-    self.states[state.id] = state
+  if bytes ~= last_bytes then
+    local list = {}
+    for i = 1, #states do
+      list[i] = states:get(i)
+    end
+    last_bytes, last_list = bytes, list
   end
-  self.last_states = bytes
+  local by_id, ids = self.states, self.ids
+  for _, state in ipairs(last_list) do
+    ids[#ids + 1] = not by_id[state.id] and state.id or nil
+    by_id[state.id] = state
+  end
   states:close()
 end
 
