@@ -35,7 +35,7 @@ local function skip_merged(paths)
   return unmerged and merged or {}
 end
 
----@param self Trace
+---@param self RlogTrace
 ---@param input any
 ---@param file table
 local function read(self, input, file)
@@ -49,7 +49,7 @@ local function read(self, input, file)
   self:add(part)
 end
 
----@param self Trace
+---@param self RlogTrace
 local function finish(self)
   if self.kinds.trace or self.kinds.message then
     self:pair()

@@ -22,7 +22,7 @@ function traces.ranks(...)
   return ranks
 end
 
----@class Call what all spans with the same chain of callers have in common
+---@class CallPath what all spans with the same chain of callers have in common
 ---@field rank? integer
 ---@field id integer
 ---@field name string
@@ -35,8 +35,8 @@ end
 
 ---@param id integer
 ---@param name string
----@param parent? Call
----@return Call
+---@param parent? CallPath
+---@return CallPath
 local function new_call(id, name, parent)
   local callers, is_mpi = parent and parent.callers, name:find("^MPI_") ~= nil
   local same = callers
@@ -60,7 +60,7 @@ end
 ---@param rank integer
 ---@param events Spool
 ---@param name_of fun(id: integer): string
----@return Call[] by path
+---@return CallPath[] by path
 local function emit_spans(rank, events, name_of)
   local paths, senseless = events:sort("start, end desc, level"):repack(SPAN, { state = "id" }):nest("state")
   if senseless > 0 then
@@ -81,7 +81,7 @@ end
 ---Of the messages that one call received, the one sent last is what it waited for.
 ---@param messages Spool to one rank
 ---@param spans Spool
----@param calls Call[]
+---@param calls CallPath[]
 local function emit_messages(messages, spans, calls)
   local fields = { call_start = "start", call_end = "end", call_number = "#", call_path = "path" }
   messages:sort("received"):locate("received", spans, fields)

@@ -58,7 +58,7 @@ local function section_head(name, length)
 end
 
 ---In the reverse of the order in which they first appeared, as the original has them.
----@param trace Trace
+---@param trace RlogTrace
 ---@param write fun(...: string|Spool)
 local function write_states(trace, write)
   local size = trace.state_size or 72
@@ -95,7 +95,7 @@ local function write_events(rank, events, write)
   return table.concat(progress)
 end
 
----@param trace Trace
+---@param trace RlogTrace
 ---@param summary table
 ---@return table?
 local function range_note(trace, summary)

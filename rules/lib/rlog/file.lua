@@ -12,7 +12,7 @@ local COMM = "handle:i4, rank:i4"
 local RECORD = { end_of_log = 1, event = 2, half = 4, state = 5, comm = 6 }
 local HEAD_SIZE, EVENT_SIZE, ARROW_SIZE, PIECE_SIZE = 8, 32, 40, 1 << 18
 
----@class Part what one file holds
+---@class RlogPart what one file holds
 ---@field path string
 ---@field form "irlog"|"rlog"
 ---@field byte_order? "little"|"big"
@@ -40,7 +40,7 @@ local function pass_over(input, count)
   return passed
 end
 
----@param part Part
+---@param part RlogPart
 ---@param input any
 ---@param order string
 ---@param head string
@@ -93,7 +93,7 @@ end
 
 local CUT = "the trace is cut off"
 
----@class Section
+---@class RlogSection
 ---@field input any
 ---@field order string
 ---@field length integer
@@ -120,7 +120,7 @@ function Section:fill(spool, size)
 end
 
 -- Each reads one type of section, and returns any problem.
----@type table<integer, fun(section: Section, part: Part, awaited: table<integer, boolean>): string?>
+---@type table<integer, fun(section: RlogSection, part: RlogPart, awaited: table<integer, boolean>): string?>
 local READERS = {}
 
 READERS[rlogfile.SECTION.header] = function(section, _, awaited)
@@ -176,14 +176,14 @@ READERS[rlogfile.SECTION.events] = function(section, part, awaited)
   return section:fill(part.events, EVENT_SIZE)
 end
 
----@param section Section
+---@param section RlogSection
 ---@return string? problem
 local function pass_unknown(section)
   section.taken = pass_over(section.input, section.length)
   return section.taken < section.length and CUT or nil
 end
 
----@param part Part
+---@param part RlogPart
 ---@param input any
 ---@param order string
 ---@param head string
@@ -216,12 +216,12 @@ end
 ---Reads a whole file, keeping all that comes before any damage.
 ---@param input any
 ---@param file table
----@return Part
+---@return RlogPart
 function rlogfile.read(input, file)
   local head = input:read(HEAD_SIZE)
   local order = head:sub(5, 6) == "\0\0" and ">" or "<"
   local merged = head == string.pack(order .. "i4i4", rlogfile.SECTION.header, 8)
-  ---@type Part
+  ---@type RlogPart
   local part = {
     path = file.path,
     form = merged and "rlog" or "irlog",

@@ -4,7 +4,7 @@ local traces = require "traces"
 
 local NO_PROCESS, ANY_SOURCE, ANY_TAG = -1, -2, -1
 
----@class Trace
+---@class RlogTrace
 ---@field kinds table<string, boolean> those that the run reads
 ---@field paths string[]
 ---@field states table<integer, table> by id
@@ -22,7 +22,7 @@ local Trace = {}
 Trace.__index = Trace
 
 ---@param kinds table<string, boolean>
----@return Trace
+---@return RlogTrace
 function Trace.new(kinds)
   local trace = { kinds = kinds, paths = {}, states = {}, ids = {}, events = {}, comm_ranks = {}, halves = {} }
   trace.merged, trace.paired_only, trace.stamped_on_entry = {}, false, false
@@ -50,7 +50,7 @@ function Trace:add_states(states)
   states:close()
 end
 
----@param part Part
+---@param part RlogPart
 function Trace:add(part)
   table.insert(self.paths, part.path)
   self:add_states(part.states)
