@@ -35,6 +35,7 @@ include(scripts/packaging/dependencies.cmake)
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} core/*.lua rules/*)
 list(TRANSFORM embedded_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_executable(moonsift_embed core/script/embed.c)
+target_compile_definitions(moonsift_embed PRIVATE STRIP_CORE=$<CONFIG:Release>)
 target_link_libraries(moonsift_embed PRIVATE PkgConfig::MOONSIFT_LUA)
 add_custom_command(
   OUTPUT embedded.c

@@ -37,11 +37,14 @@ local UNARY_PRECEDENCE, MAX_DEPTH = 7, 100
 local CONSTANTS = { ["true"] = { true }, ["false"] = { false }, ["nil"] = {} }
 local ESCAPES = { n = "\n", t = "\t", r = "\r", ["\\"] = "\\", ['"'] = '"', ["'"] = "'" }
 local INSTEAD = { ["="] = "==", ["!="] = "~=", ["<>"] = "~=", ["&&"] = "and", ["||"] = "or", ["!"] = "not" }
+local QUOTES = { ['"'] = true, ["'"] = true, ["[["] = true }
 local NAME = "^[%a_\128-\255][%w_\128-\255]*"
 
 ---@class Parser
 ---@field text string
----@field at integer
+---@field at integer never a blank
+---@field word string the word, operator or byte there; empty at the end
+---@field ended integer where the last thing taken ended
 ---@field place string|false
 ---@field depth integer
 local Parser = {}
@@ -53,57 +56,71 @@ function Parser:fail(layout, ...)
   errors.mistake(self.place, "%s%s", layout:format(...), errors.caret(self.text, self.at))
 end
 
----Takes what the Lua pattern matches next, after any blanks.
+---Takes what the Lua pattern matches next.
 ---@param pattern string
 ---@return string?
 function Parser:take(pattern)
-  self.at = self.text:match("^%s*()", self.at)
   local found = self.text:match(pattern, self.at)
-  self.at = self.at + #(found or "")
+  if found then
+    self:advance(#found)
+  end
   return found
 end
 
----@return string?
-function Parser:peek()
-  self:take("^")
-  local text, at = self.text, self.at
-  local pair = text:sub(at, at + 1)
-  return text:match(NAME, at) or (PRECEDENCE[pair] or INSTEAD[pair]) and pair or text:match("^.", at)
+---Passes over some bytes and the blanks after them.
+---@param count integer
+function Parser:advance(count)
+  self.ended = self.at + count
+  self.at, self.word = self.text:match("^%s*()([%w_\128-\255]*)", self.ended)
+  if self.word == "" then
+    local pair = self.text:sub(self.at, self.at + 1)
+    self.word = (PRECEDENCE[pair] or INSTEAD[pair] or pair == "[[") and pair or pair:sub(1, 1)
+  end
+end
+
+---@param word string
+---@return boolean
+function Parser:skip(word)
+  local found = self.word == word
+  if found then
+    self:advance(#word)
+  end
+  return found
 end
 
 ---A field's name: words and `quoted text`, joined by dots.
 ---@return string?
 function Parser:name()
   local name = self:take(NAME) or self:take("^`[^`]*`")
-  while name and self.text:find("^%.[^.]", self.at) do
-    self.at = self.at + 1
-    name = name .. "." .. (self:take("^[%w_\128-\255]+") or self:take("^`[^`]*`") or self:fail("expected a name"))
+  while name and self.word == "." and self.at == self.ended do
+    name = name .. (self:take("^%.[%w_\128-\255]+") or self:take("^%.`[^`]*`") or self:fail("expected a name"))
   end
-  return name and (name:gsub("`", ""))
+  return name and name:find("`", 1, true) and name:gsub("`", "") or name
 end
 
 ---An unknown escape stays as written, so that "\d+" is the regex that it looks like.
----@return string?
+---@return string
 function Parser:string()
-  local long = self:take("^%[%[.-%]%]")
-  local quote = not long and self:take("^[\"']")
-  if not quote then
-    return long and long:sub(3, -3)
+  local text, quote, stop = self.text, self.word, self.at + 1
+  if quote == "[[" then
+    return (self:take("^%[%[.-%]%]") or self:fail("the string has no closing ]]")):sub(3, -3)
   end
-  local start = self.at
-  while self.text:sub(self.at, self.at) ~= quote do
-    self.at = self.text:match("^\\?.()", self.at) or self:fail("the string has no closing %s", quote)
-  end
-  self.at = self.at + 1
-  return (self.text:sub(start, self.at - 2):gsub("\\(.)", ESCAPES))
+  repeat
+    local found = text:find("[\\" .. quote .. "]", stop) or self:fail("the string has no closing %s", quote)
+    stop = found + 2
+  until text:sub(found, found) == quote
+  local inside = text:sub(self.at + 1, stop - 3)
+  self:advance(#inside + 2)
+  return (inside:gsub("\\(.)", ESCAPES))
 end
 
 ---@return number?
 function Parser:number()
-  local digits = self:take("^%.?%d[%d.]*[eE][+-]?%d+") or self:take("^%.?%d[%w.]*")
+  local digits = self.text:match("^%.?%d[%d.]*[eE][+-]?%d+", self.at) or self.text:match("^%.?%d[%w.]*", self.at)
   if digits and (not tonumber(digits) or digits:find("[xX]")) then
-    self.at = self.at - #digits
     self:fail('`%s` is not a number; a size, duration or time goes in quotes: "%s"', digits, digits)
+  elseif digits then
+    self:advance(#digits)
   end
   return digits and tonumber(digits)
 end
@@ -111,56 +128,54 @@ end
 ---@return Expression[]
 function Parser:arguments()
   local arguments = {}
-  if not self:take("^%*?%s*%)") then
+  if not self:skip("*") and self.word ~= ")" then
     repeat
       arguments[#arguments + 1] = self:binary(0)
-    until not self:take("^,")
-    local _ = self:take("^%)") or self:fail("expected , or )")
+    until not self:skip(",")
   end
-  return arguments
+  return self:skip(")") and arguments or self:fail("expected , or )")
 end
 
 ---@return Expression
 function Parser:primary()
-  local word = self:peek()
+  local word = self.word
   if UNARY[word] then
-    self.at = self.at + #word
+    self:advance(#word)
     return { is = "call", name = UNARY[word], arguments = { self:binary(UNARY_PRECEDENCE) } }
   elseif CONSTANTS[word] then
-    self.at = self.at + #word
+    self:advance(#word)
     return { is = "constant", value = CONSTANTS[word][1] }
-  elseif self:take("^%(") then
+  elseif self:skip("(") then
     local inner = self:binary(0)
-    return self:take("^%)") and inner or self:fail("expected )")
+    return self:skip(")") and inner or self:fail("expected )")
   end
-  local value = self:number() or self:string()
+  local value = QUOTES[word] and self:string() or word < "A" and self:number()
   if value then
     return { is = "constant", value = value }
   end
   local name = self:name() or self:fail("expected a field, a number or a string")
-  return self:take("^%(") and { is = "call", name = name, arguments = self:arguments() } or { is = "name", name = name }
+  return self:skip("(") and { is = "call", name = name, arguments = self:arguments() } or { is = "name", name = name }
 end
 
 ---@param least integer only operators that bind more tightly are taken
 ---@return Expression
 function Parser:binary(least)
-  self:take("^")
   local start, depth = self.at, self.depth
   local left
   repeat
     self.depth = self.depth < MAX_DEPTH and self.depth + 1 or self:fail("the expression is too long")
-    local operator = left and self:peek()
+    local operator = left and self.word
     if operator then
-      self.at = self.at + #operator
+      self:advance(#operator)
       local right = self:binary(PRECEDENCE[operator] - ((operator == "^" or operator == "..") and 1 or 0))
       left = { is = "call", name = operator, arguments = { left, right } }
     else
       left = self:primary()
     end
-    left.text = self.text:sub(start, self.at - 1):match("^.*%S")
-  until (PRECEDENCE[self:peek()] or 0) <= least
-  if INSTEAD[self:peek()] then
-    self:fail("write %s, not %s", INSTEAD[self:peek()], self:peek())
+    left.text = self.text:sub(start, self.ended - 1)
+  until (PRECEDENCE[self.word] or 0) <= least
+  if INSTEAD[self.word] then
+    self:fail("write %s, not %s", INSTEAD[self.word], self.word)
   end
   self.depth = depth
   return left
@@ -170,7 +185,9 @@ end
 ---@param place string|false
 ---@return Parser
 local function new_parser(text, place)
-  return setmetatable({ text = text, at = 1, place = place, depth = 0 }, Parser)
+  local parser = setmetatable({ text = text, at = 1, word = "", ended = 1, place = place, depth = 0 }, Parser)
+  parser:advance(0)
+  return parser
 end
 
 ---@param text string
@@ -179,7 +196,7 @@ end
 function expression.parse(text, place)
   local parser = new_parser(text, place)
   local parsed = parser:binary(0)
-  return not parser:peek() and parsed
+  return parser.word == "" and parsed
     or parser:fail("expected an operator; a name with odd characters goes in `backticks`")
 end
 
@@ -197,18 +214,18 @@ end
 function expression.parse_list(text, place, known)
   local parser, items = new_parser(type(text) == "table" and table.concat(text, ", ") or text, place), {}
   repeat
-    local whole = parser.text:match("^%s*([^,]*[^,%s])", parser.at)
+    local whole = known and parser.text:match("^[^,]*[^,%s]", parser.at)
     local parsed
     if known and known[whole] then
       parsed = expression.name(parser:take("^[^,]*[^,%s]") --[[@as string]])
     else
       parsed = parser:binary(0)
     end
-    local label = parser:take("^as%f[^%w_]") and (parser:name() or parser:fail("expected a name after `as`"))
+    local label = parser:skip("as") and (parser:name() or parser:fail("expected a name after `as`"))
     items[#items + 1] =
       { name = label or parsed.is == "name" and parsed.name or parsed.text, expression = parsed, place = place }
-  until not parser:take("^,")
-  return not parser:peek() and items or parser:fail("expected a comma; a name with odd characters goes in `backticks`")
+  until not parser:skip(",")
+  return parser.word == "" and items or parser:fail("expected a comma; a name with odd characters goes in `backticks`")
 end
 
 return expression

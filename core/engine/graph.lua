@@ -14,13 +14,15 @@ local types = require "script.types"
 ---@class Graph
 ---@field nodes table[]
 ---@field time_layout? string of the first time that is read from text
+---@field private always_null table<integer, boolean>
+---@field private constants table<any, integer>
 ---@field private by_key table<string, integer>
 local Graph = {}
 Graph.__index = Graph
 
 ---@return Graph
 function Graph.new()
-  return setmetatable({ nodes = {}, by_key = {} }, Graph)
+  return setmetatable({ nodes = {}, by_key = {}, always_null = {}, constants = {} }, Graph)
 end
 
 local NULL_FROM_NULL = {
@@ -34,13 +36,14 @@ local NULL_FROM_NULL = {
   substring = true,
 }
 
----@param id integer
----@return boolean
-function Graph:is_always_null(id)
-  local node = self.nodes[id]
-  return node ~= nil
-    and (node.op == "constant" and node.constant == nil or node.op == "split" and self:is_always_null(node.inputs[1]))
-end
+-- How a node's number and inputs are packed into its key, by the count of inputs.
+local pack, ID_LAYOUTS = string.pack, {}
+setmetatable(ID_LAYOUTS, {
+  __index = function(layouts, count)
+    layouts[count] = ("i4"):rep(count + 1)
+    return layouts[count]
+  end,
+})
 
 ---Drops what an absent field makes pointless, so that a rule can allow for many that its input lacks at no cost.
 ---@param op string
@@ -48,7 +51,7 @@ end
 ---@return integer? id of a node that always has the same value
 function Graph:simplify(op, ids)
   for i = #ids, 1, -1 do
-    local null = self:is_always_null(ids[i])
+    local null = self.always_null[ids[i]]
     if null and (NULL_FROM_NULL[op] or op == "field") then
       return self:constant(nil).id
     elseif null and op == "coalesce" then
@@ -59,7 +62,7 @@ function Graph:simplify(op, ids)
     end
   end
   local is_choice = op == "coalesce" or op == "choose"
-  if is_choice and (#ids == 0 or #ids == 2 and op == "choose" and self:is_always_null(ids[2])) then
+  if is_choice and (#ids == 0 or #ids == 2 and op == "choose" and self.always_null[ids[2]]) then
     return self:constant(nil).id
   end
   return is_choice and #ids == 1 and ids[1] or nil
@@ -72,21 +75,23 @@ end
 ---@param identity? string what tells it from others with the same operation, inputs and number
 ---@return Term
 function Graph:add(op, inputs, class, node, identity)
-  node = node or {}
-  node.op, node.inputs = op, {}
-  for i, input in ipairs(inputs) do
-    node.inputs[i] = input and input.id or 0
+  local ids, with_null = {}, false
+  for i = 1, #inputs do
+    ids[i] = inputs[i] and inputs[i].id or 0
+    with_null = with_null or self.always_null[ids[i]]
   end
-  local same = self:simplify(op, node.inputs)
+  local same = (with_null or op == "choose") and self:simplify(op, ids)
   if same then
     return { id = same, class = class }
   end
-  local key = ("%s %s %s %s"):format(op, table.concat(node.inputs, ","), node.number, identity)
-  if not self.by_key[key] then
-    self.nodes[#self.nodes + 1] = node
-    self.by_key[key] = #self.nodes
+  local key = op .. pack(ID_LAYOUTS[#ids], node and node.number or -1, table.unpack(ids)) .. (identity or "")
+  local id = self.by_key[key]
+  if not id then
+    id, node = #self.nodes + 1, node or {}
+    node.op, node.inputs, self.nodes[id], self.by_key[key] = op, ids, node, id
+    self.always_null[id] = op == "constant" and node.constant == nil or op == "split" and self.always_null[ids[1]]
   end
-  return { id = self.by_key[key], class = class }
+  return { id = id, class = class }
 end
 
 local CLASSES = { string = "text", number = "number", boolean = "bool" }
@@ -94,10 +99,10 @@ local CLASSES = { string = "text", number = "number", boolean = "bool" }
 ---@param value any
 ---@return Term
 function Graph:constant(value)
-  local node = { constant = value, settled = true }
-  local term = self:add("constant", {}, CLASSES[type(value)] or "any", node, native.serialize(value))
-  term.constant = { value }
-  return term
+  local key = value == nil and native.null or value
+  self.constants[key] = self.constants[key]
+    or self:add("constant", {}, "any", { constant = value, settled = true }, native.serialize(value)).id
+  return { id = self.constants[key], class = CLASSES[type(value)] or "any", constant = { value } }
 end
 
 ---@param term Term

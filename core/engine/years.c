@@ -16,6 +16,7 @@ enum {
     YEAR = 365 * DAY,
     LEAP_GAP = 8,
     MOST_YEARS = 100,
+    BEFORE_COLON = 32,
 };
 
 static const char TOO_LATE[] =
@@ -40,7 +41,15 @@ static DayMark *mark_at(const Buffer *marks, size_t index) {
 static Value find_stamp(const Years *years, const Value *line, Stamp *stamp) {
     const char *layout = years->layout[0] ? years->layout : NULL;
     size_t farthest = years->active ? years->column + COLUMN_SLACK : FARTHEST_COLUMN;
-    for (size_t i = 0; i <= farthest && i < line->length; i++) {
+    size_t first = 0;
+    if (!layout) {
+        /* The usual spellings have a colon soon after their start, which rules out most words and lines. */
+        const char *colon = memchr(
+            line->text, ':', line->length < farthest + BEFORE_COLON ? line->length : farthest + BEFORE_COLON);
+        size_t column = colon ? (size_t)(colon - line->text) : SIZE_MAX;
+        first = column > BEFORE_COLON ? column - BEFORE_COLON : 0;
+    }
+    for (size_t i = first; i <= farthest && i < line->length; i++) {
         const char *at = line->text + i;
         if (!is_word_byte(*at) || (i && is_word_byte(at[-1])))
             continue;

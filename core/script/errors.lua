@@ -29,18 +29,8 @@ function errors.describe(raised)
 end
 
 ---The innermost line of a rule that is running, as `file:line`.
----@return string
-function errors.rule_place()
-  for level = 2, math.huge do
-    local frame = debug.getinfo(level, "Sl")
-    if not frame then
-      break
-    elseif frame.currentline > 0 and not frame.source:find("^@core/") then
-      return frame.source:sub(2) .. ":" .. frame.currentline
-    end
-  end
-  return "a rule"
-end
+---@type fun(): string
+errors.rule_place = native.rule_place
 
 ---Whether a place is in a file of the site's.
 ---@param place string|false|nil

@@ -17,40 +17,18 @@ enum {
     INPUT_BYTES_PER_SECOND = 4 * 1024 * 1024
 };
 
-void guard_free_deferred(Guard *guard) {
-    while (guard->deferred) {
-        void *block = guard->deferred;
-        guard->deferred = *(void **)block;
-        free(block);
-    }
-}
-
-/* Setting a hook walks the script's call frames, so nothing is freed while the watchdog may be doing that. */
-static void release(Guard *guard, void *block, size_t size) {
-    if (atomic_load_explicit(&guard->arming, memory_order_acquire) && size >= sizeof(void *)) {
-        *(void **)block = guard->deferred;
-        guard->deferred = block;
-        return;
-    }
-    free(block);
-    guard_free_deferred(guard);
-}
-
 void *guard_allocate(void *script, void *block, size_t old_size, size_t size) {
     Guard *guard = &((Script *)script)->guard;
     old_size = block ? old_size : 0;
-    if (size == 0) {
-        guard->used -= old_size;
-        if (block)
-            release(guard, block, old_size);
-        return NULL;
-    }
     if (size > old_size && guard->used + (size - old_size) > guard->limit) {
         guard->over_limit = true;
         return NULL;
     }
-    void *moved = block ? realloc(block, size) : malloc(size);
-    if (moved)
+    /* Setting a hook walks the script's call frames, so none is reused while the watchdog may be doing that.
+     */
+    bool reuse = !atomic_load_explicit(&guard->arming, memory_order_acquire);
+    void *moved = pool_resize(&guard->pool, block, old_size, size, reuse);
+    if (moved || !size)
         guard->used += size - old_size;
     else
         guard->over_limit = false;

@@ -8,7 +8,6 @@
 #include <pthread.h>
 
 void *guard_allocate(void *script, void *block, size_t old_size, size_t size);
-void guard_free_deferred(Guard *guard);
 
 /* Forgets a limit that was reached. */
 void guard_reset(Script *script);

@@ -162,9 +162,19 @@ void script_push_function(lua_State *lua, const char *module, const char *name) 
     lua_remove(lua, -2);
 }
 
+/* rule_place(): the innermost line of a rule that is running, as file:line. */
+static int rule_place(lua_State *lua) {
+    lua_Debug frame;
+    for (int level = 1; lua_getstack(lua, level, &frame) && lua_getinfo(lua, "Sl", &frame); level++)
+        if (frame.currentline > 0 && strncmp(frame.source, "@core/", 6) != 0)
+            return lua_pushfstring(lua, "%s:%d", frame.source + 1, frame.currentline) != NULL;
+    lua_pushliteral(lua, "a rule");
+    return 1;
+}
+
 static int open_native(lua_State *lua) {
     static const luaL_Reg functions[] = {
-        {"embedded", embedded}, {"load_embedded", load_embedded}, {NULL, NULL}};
+        {"embedded", embedded}, {"rule_place", rule_place}, {"load_embedded", load_embedded}, {NULL, NULL}};
     lua_newtable(lua);
     luaL_setfuncs(lua, functions, 0);
     bind_guard(lua);
@@ -215,7 +225,7 @@ void script_free(Script *script) {
         return;
     if (script->lua)
         lua_close(script->lua);
-    guard_free_deferred(&script->guard);
+    pool_free(&script->guard.pool);
     arena_free(&script->scratch);
     buffer_free(&script->text);
     zone_close(script->zone);

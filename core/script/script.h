@@ -3,6 +3,7 @@
 #define MOONSIFT_SCRIPT_H
 
 #include "moonsift.h"
+#include "script/pool.h"
 #include "value/arena.h"
 #include "value/buffer.h"
 #include "value/stamp.h"
@@ -27,7 +28,7 @@ typedef struct {
     size_t used, limit, ceiling;
     size_t spooled; /* the part of `used` that is outside Lua's heap */
     bool over_limit;
-    void *deferred; /* blocks not yet freed, because the watchdog may be reading them */
+    Pool pool;
     atomic_uint ticks, overdue_ticks;
     _Atomic double seconds;
     atomic_bool arming;

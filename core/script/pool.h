@@ -1,0 +1,23 @@
+/* Lua's small objects, cut from slabs and reused by size. It makes so many that malloc would take a fifth of
+ * its time. */
+#ifndef MOONSIFT_POOL_H
+#define MOONSIFT_POOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { POOL_STEP = 8, POOL_LARGEST = 512 };
+
+/* All zeros is an empty pool. Its memory goes back to the system only in pool_free. */
+typedef struct {
+    void *free_lists[POOL_LARGEST / POOL_STEP + 1];
+    char *next, *end;
+    void *slabs;
+} Pool;
+
+/* As realloc, for a block of a known size that came from here, of any size. A size of 0 gives NULL. Without
+ * `reuse`, a small block that is let go stays untouched until the pool is freed. */
+void *pool_resize(Pool *pool, void *block, size_t old_size, size_t size, bool reuse);
+void pool_free(Pool *pool);
+
+#endif
