@@ -16,6 +16,7 @@ local settings = require "script.settings"
 ---@field report? Rule by default, the detected format's
 ---@field output? Rule where it is known beforehand, so that only the rows to be shown are made
 ---@field outlet? Outlet lets records be written as they are read
+---@field say? fun(text: string) writes to standard output
 ---@field listing? Listing in place of the inputs, for one side of a comparison
 ---@field history? History of a session, which also has `add_inputs`
 ---@field add_inputs? fun(job: Job): integer adds a session's files, and says how many inputs there then are
@@ -188,7 +189,7 @@ function Analysis:prepare(request)
   local count, history = self:add_inputs(request), self.history
   self.chosen = history and history.first and history:selection(assert(report))
     or selection.choose(self.job, count, report)
-  self.report, self.format, self.context = self.chosen.report, self.chosen.format, {}
+  self.report, self.format, self.context = self.chosen.report, self.chosen.format, { say = request.say }
   if self.format then
     options.check_all_used { self.report, self.format, request.output }
   end

@@ -128,10 +128,10 @@ local function run_once(request, display)
   })
   local document, messages = display.publish(function(outlet)
     request.outlet, request.commits_later = outlet, true
-    analysis = Analysis.open(request)
-    function analysis.context.say(text)
+    function request.say(text)
       display.console.out:write(text)
     end
+    analysis = Analysis.open(request)
     analysis:read()
     return analysis:document(outlet), analysis.streaming
   end)
