@@ -228,6 +228,8 @@ function Reader:key_for(format, file)
   elseif not native.head(GLANCE):find("%S") and not file.long then
     self.empty = self.empty + 1
     return nil
+  elseif file.guest and not native.try(format.header, native.head(), file) then
+    return nil -- the shard that owns it says why
   end
   local ok, header = try_on_file(format.header, native.head(), file)
   if ok and type(header) ~= "table" then
