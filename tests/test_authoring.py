@@ -111,6 +111,29 @@ def test_a_draft_ranks_users_by_time(write, tmp_path, name):
     assert [(row["user"], row["sum(wall)"]) for row in rows] == sorted(totals.items(), key=lambda item: -item[1])
 
 
+SHORT_RULES = {
+    "job_lines": """return format {
+  line { "job", "{time:time} job {id} user={user} wall={wall:duration} mem={mem:size}" },
+  top = { by = "user", show = "sum(wall), p50(wall), p95(wall), max(mem)" },
+}""",
+    "job_blocks": """return format {
+  block { "job", starts = "Job {id} finished", " user: {user}", " wall: {wall:duration}", " vmem: {mem:size}" },
+  top = { by = "user", show = "sum(wall), p50(wall), p95(wall), max(mem)" },
+}""",
+}
+
+
+@pytest.mark.parametrize("name", SHORT_RULES)
+def test_four_lines_give_percentiles_and_memory_with_no_arithmetic(write, name):
+    text = getattr(sample_logs, name)(2000)
+    jobs = re.findall(r"user[=:] ?ada\s+wall[=:] ?(\d+):(\d+):(\d+)(?:\s+v?mem[=:] ?([\d.]+) (.)B)?", text)
+    walls = sorted(int(hours) * 3600 + int(minutes) * 60 + int(seconds) for hours, minutes, seconds, _, _ in jobs)
+    most = max(round(float(size) * {"M": 2**20, "G": 2**30}[unit]) for *_, size, unit in jobs if size)
+    p50, p95 = (walls[-(-len(walls) * percent // 100) - 1] for percent in (50, 95))
+    expected = {"user": "ada", "sum(wall)": sum(walls), "p50(wall)": p50, "p95(wall)": p95, "max(mem)": most}
+    assert expected in document("--rules", write("site.lua", SHORT_RULES[name]), stdin=text)["tables"]["top"]
+
+
 @pytest.mark.parametrize(
     ("lines", "first"),
     [

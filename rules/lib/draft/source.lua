@@ -125,8 +125,9 @@ local function example_of(kind, text, slots, written)
   for _, slot in ipairs(slots) do
     local value = written[slot.name]
     local unsteady = type_name(slot) == "time" and (options.zone or not (value or ""):find("%d%d%d%d"))
-    if value and not unsteady and not fields.NULLS[value] then
-      expected[#expected + 1] = slot.name .. " = " .. literal(slot.type and convert(slot.type, value) or value)
+    local converted = value and not unsteady and not fields.NULLS[value] and convert(slot.type or "any", value)
+    if converted then
+      expected[#expected + 1] = slot.name .. " = " .. literal(converted)
     end
   end
   expected[1] = expected[1] or ("_kind = " .. literal(kind))
