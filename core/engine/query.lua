@@ -348,7 +348,8 @@ end
 local function spread_open_records(rows, metatable)
   local names = {}
   for i, row in ipairs(rows) do
-    rows[i] = setmetatable(getmetatable(row._all) == nil and row._all or { value = row._all }, metatable)
+    local map = type(row._all) == "table" and getmetatable(row._all) == nil
+    rows[i] = setmetatable(map and row._all or { value = row._all }, metatable)
     for name in pairs(rows[i]) do
       names[name] = true
     end
