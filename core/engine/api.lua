@@ -58,7 +58,7 @@ end
 
 ---@param strings string[]
 function api.import(strings)
-  setup = native.decode(strings[1])
+  setup = strings[1] and native.decode(strings[1]) or setup
 end
 
 ---@param strings string[]

@@ -237,8 +237,8 @@ void bind_host(lua_State *lua) {
                                          {"following", following},
                                          {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
-    lua_pushboolean(lua, instance_of(lua)->flags & MOONSIFT_NO_SITE_RULES);
+    lua_pushboolean(lua, (instance_of(lua)->flags & MOONSIFT_NO_SITE_RULES) != 0);
     lua_setfield(lua, -2, "no_site_rules");
-    lua_pushboolean(lua, instance_of(lua)->flags & MOONSIFT_NO_THREADS);
+    lua_pushboolean(lua, (instance_of(lua)->flags & MOONSIFT_NO_THREADS) != 0);
     lua_setfield(lua, -2, "no_threads");
 }

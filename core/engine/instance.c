@@ -117,6 +117,7 @@ static int ask_script(moonsift *sift, Script *script, const Request *request) {
     watchdog_stop(&sift->watchdog);
     uselocale(sift->host_locale);
     sift->shaken |= code >= MOONSIFT_LIMIT;
+    sift->in_use |= code == MOONSIFT_OK;
     return code;
 }
 
@@ -126,8 +127,8 @@ int instance_ask(moonsift *sift, const Request *request) {
 
 /* Carries what the host has set up to a new script. This also frees whatever a runaway rule holds on to. */
 static void replace_script(moonsift *sift) {
-    moonsift_value setup;
-    if (instance_ask(sift, &(Request){.function = "export", .answer = &setup}))
+    moonsift_value setup = {.text = NULL};
+    if (sift->in_use && instance_ask(sift, &(Request){.function = "export", .answer = &setup}))
         return;
     Script *fresh = instance_new_script(sift), *spare = fresh;
     if (!fresh) {
@@ -157,7 +158,7 @@ int instance_enter(moonsift *sift, Occasion occasion) {
         instance_fail(sift, MOONSIFT_USAGE, "a run is taking pushed bytes; call moonsift_end first");
     else if (occasion == WHILE_PUSHING && !sift->pushing.open)
         instance_fail(sift, MOONSIFT_USAGE, "no run is taking pushed bytes; call moonsift_begin first");
-    else if (occasion == BETWEEN_RUNS && sift->shaken)
+    else if (occasion != WHILE_PUSHING && sift->shaken && (occasion == BETWEEN_RUNS || !sift->in_use))
         replace_script(sift);
     return sift->failure.code ? instance_leave(sift) : MOONSIFT_OK;
 }

@@ -37,6 +37,7 @@ typedef struct {
 struct moonsift {
     Script *script; /* holds the rules, the options and the last report; also serves the first worker */
     bool shaken;    /* a call was cut short at some arbitrary point, so the script is due to be replaced */
+    bool in_use;    /* a call has succeeded, so api.lua is loaded and may hold something */
     unsigned flags;
     Failure failure;
     Watchdog watchdog;

@@ -148,7 +148,8 @@ static void interrupts_end_a_run(void **state) {
     write_log(path, MANY_LINES);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = interrupt_signalled}, NULL);
     for (size_t way = 0; way < 4; way++) {
-        moonsift *sift = signalled = open_with_calls(MODES[way % 2]);
+        moonsift *sift = open_with_calls(MODES[way % 2]);
+        signalled = sift;
         pthread_t thread;
         OK(moonsift_define(sift, "announce", announce, NULL));
         load_action(sift, "while took > 100000 do host_functions.announce() end");
