@@ -91,7 +91,7 @@ def test_a_host_in_cpp(tmp_path):
 
 @pytest.fixture(scope="module")
 def starved(tmp_path_factory):
-    return build_host("starved.c", tmp_path_factory.mktemp("starved"), "-O1")
+    return build_host("starved.c", tmp_path_factory.mktemp("starved"), "-O1", "-ldl")
 
 
 @pytest.mark.skipif(SANITIZE == "thread", reason="that sanitizer must own the allocator")

@@ -47,7 +47,7 @@ end
 
 ---@param given table<string, string|string[]> the options
 ---@param report_name? string
----@param paths string[]
+---@param paths (string|Pushed)[]
 ---@param pushed_name? string
 ---@return HostRun
 function HostRun.new(given, report_name, paths, pushed_name)

@@ -17,6 +17,14 @@ Kept.__index = Kept
 local COUNTS = { "files", "bytes", "lines", "records", "ignored", "failed", "complete" }
 local NOWHERE = { write = type }
 
+---Passes a document through the steps that come before any output, and gives the result to `take`.
+---@param document table
+---@param take fun(shown: Document)
+local function prepare(document, take)
+  local output = { is = "output", name = "host", path = "moonsift", place = "moonsift", site = false, render = take }
+  render.document(document, output, NOWHERE, {})
+end
+
 ---@param document Document
 ---@return Kept
 function Kept.new(document)
@@ -31,7 +39,7 @@ end
 
 ---Writes the files that the report's options name.
 function Kept:write_files()
-  render.document({ items = self.files }, { path = "moonsift", render = type }, NOWHERE, {})
+  prepare({ items = self.files }, type)
 end
 
 ---@param output Rule
@@ -98,10 +106,9 @@ end
 ---@return table
 function Kept:indexed()
   if not self.index then
-    local function capture(shown)
+    prepare(self.document, function(shown)
       self.index = build_index(shown)
-    end
-    render.document(self.document, { path = "moonsift", render = capture }, NOWHERE, {})
+    end)
   end
   return self.index
 end
@@ -122,8 +129,9 @@ end
 ---@param what string
 ---@param name string
 ---@param known string[]
+---@return any
 local function unknown(what, name, known)
-  errors.raise(errors.USAGE, "there is no %s `%s`%s", what, native.printable(name), errors.suggest(name, known))
+  return errors.raise(errors.USAGE, "there is no %s `%s`%s", what, native.printable(name), errors.suggest(name, known))
 end
 
 ---@param name string

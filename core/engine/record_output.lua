@@ -2,6 +2,9 @@
 -- luacheck: read globals output encode
 local jsonrows = require "jsonrows"
 
+---@type any a style that only the core uses
+local EXACT = "exact"
+
 ---@param names string[]
 ---@return string[]
 local function pieces(names)
@@ -15,11 +18,11 @@ return output {
     local names = jsonrows.names(main)
     local around = pieces(names)
     for _, row in ipairs(main.rows) do
-      write(encode.row(row, names, around, "exact"))
+      write(encode.row(row, names, around, EXACT))
     end
   end,
   stream = {
-    style = "exact",
+    style = EXACT,
     named = true,
     pieces = pieces,
     head = function()

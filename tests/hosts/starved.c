@@ -2,7 +2,9 @@
  * one alone, and then all from it on. The answer must be right or an error, the instance must then give the
  * right one, and nothing may leak. It fails the first few that each place in the code makes, and every
  * STRIDEth. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <moonsift.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -30,11 +32,18 @@ static atomic_long made, live, first_failed, last_failed;
 static void *callers[MOST_ALLOCATIONS];
 static bool recording;
 
+/* A sanitizer gives up if the C library cannot allocate for it. */
+ALLOCATOR static bool is_spared(void *caller) {
+    Dl_info own, library;
+    return !COUNTS_BLOCKS && dladdr(caller, &own) && dladdr(gnu_get_libc_version(), &library) &&
+           own.dli_fbase == library.dli_fbase;
+}
+
 ALLOCATOR static bool refuses(void *caller, bool is_new) {
     long number = ++made;
     if (recording && number < MOST_ALLOCATIONS)
         callers[number] = caller;
-    bool refused = number >= first_failed && number <= last_failed;
+    bool refused = number >= first_failed && number <= last_failed && !is_spared(caller);
     live += is_new && !refused;
     errno = refused ? ENOMEM : errno;
     return refused;
