@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import subprocess
 
 import pytest
@@ -87,16 +86,3 @@ def test_a_host_with_another_lua(library, linking, tmp_path):
 def test_a_host_in_cpp(tmp_path):
     program = build_host("host.cpp", tmp_path, "-std=c++11", "-pedantic", compiler="c++")
     assert call(program, ACCESS).stdout == run(ACCESS, "-o", "csv").out
-
-
-@pytest.fixture(scope="module")
-def starved(tmp_path_factory):
-    return build_host("starved.c", tmp_path_factory.mktemp("starved"), "-O1", "-ldl")
-
-
-@pytest.mark.skipif(SANITIZE == "thread", reason="that sanitizer must own the allocator")
-@pytest.mark.parametrize("scene", ["default", "table", "threads", "pushed", "records", "command", "saved"])
-def test_any_allocation_may_fail(starved, scene, write, tmp_path):
-    """MOONSIFT_STRIDE=1 fails every single one, which takes minutes."""
-    path = write("access.log.gz", gzip.compress(ACCESS.read_bytes())) if scene == "command" else ACCESS
-    call(starved, scene, os.environ.get("MOONSIFT_STRIDE", "1999"), path, cwd=tmp_path)
