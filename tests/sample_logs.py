@@ -19,7 +19,8 @@ def clock(seconds):
 
 def job_lines(count=400):
     return "".join(
-        f"{now:%Y-%m-%d %H:%M:%S} job {1000 + index} user={chance.choice(USERS)} wall={clock(chance.randrange(130000))} "
+        f"{now:%Y-%m-%d %H:%M:%S} job {1000 + index} user={chance.choice(USERS)} "
+        f"wall={clock(chance.randrange(130000))} "
         f"mem={chance.choice([f'{chance.uniform(1, 9):.1f} GB', f'{chance.randrange(20, 999)} MB'])}\n"
         for index, now, chance in moments(count, 1)
     )
@@ -94,7 +95,7 @@ def kernel(count=1500):
             f"usb 1-{number % 8}: new high-speed USB device number {number % 99} using xhci_hcd": 10,
             f"EXT4-fs ({disk}1): mounted filesystem with ordered data mode. Quota mode: none.": 8,
             f"blk_update_request: I/O error, dev {disk}, sector {number * 811} op 0x0:(READ) flags 0x0": 12,
-            f"Out of memory: Killed process {number} ({program}) total-vm:{number * 97}kB, anon-rss:{number * 31}kB": 12,
+            f"Out of memory: Killed process {number} ({program}) total-vm:{number * 9}kB, anon-rss:{number * 3}kB": 12,
             f"{program}[{number}]: segfault at {number * 7919:x} ip 00007f{number:010x} error {number % 7}": 14,
             f"mlx5_core 0000:3b:00.0 ib{number % 2}: Link {chance.choice(['up', 'down'])}": 14,
             f"nfs: server {chance.choice(['home', 'scratch', 'fs01'])} not responding, still trying": 15,
