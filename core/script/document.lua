@@ -151,7 +151,7 @@ function document.rows(given)
 end
 
 ---@param is string
----@return fun(text: string|string[]): Item
+---@return fun(text: string|table): Item
 local function text_item(is)
   return function(text)
     local estimates = type(text) == "table" and text.estimates or nil
