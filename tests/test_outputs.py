@@ -56,7 +56,7 @@ def test_a_terminal_gets_colour_and_bars_only_where_it_can():
 def test_text_fits_without_cutting_numbers(columns):
     text = "".join(f"{'日本語のとても長い名前' * 6}{n} {n}2345678901234\n" for n in range(1, 4))
     show = "sum(n), min(n), max(n), first(n), last(n)"
-    out = run("--pattern", "{key} {n}", "--by", "key", "--show", show, "--width", columns, stdin=text).out
+    out = run("--pattern", "{key} {n:int}", "--by", "key", "--show", show, "--width", columns, stdin=text).out
     assert max(map(width, out.splitlines())) <= columns
     assert out.count("32,345,678,901,234") == 5 and "名前3" in out
 

@@ -26,7 +26,8 @@ local function cells_of(item, column, shortest)
   local heading, width, cuttable = human.width(cells[0]), 0, true
   for i, row in ipairs(item.rows) do
     cells[i], cells.empty = sections.cell(row, column), (i == 1 or cells.empty) and row[column.name] == nil
-    width, cuttable = math.max(width, human.width(cells[i])), cuttable and type(row[column.name]) ~= "number"
+    width, cuttable =
+      math.max(width, human.width(cells[i])), cuttable and not tonumber(cells[i]) and type(row[column.name]) ~= "number"
   end
   cells.width = math.max(width, heading)
   cells.least = cuttable and math.min(cells.width, math.max(shortest, heading)) or cells.width

@@ -45,7 +45,9 @@ return output {
   about = "Aligned tables in human units; on a terminal, fitted to its width, with bars and colour",
   extensions = "txt text",
   limit = 20,
-  options = { width = { about = "lay text out as on a terminal this wide; 0 for no limit", type = "int", value = "N" } },
+  options = {
+    width = { about = "lay text out as on a terminal this wide; 0 for no limit", type = "int", value = "N" },
+  },
 
   render = function(document, write, described)
     local terminal = require("terminal").new(described, options.width)

@@ -243,7 +243,10 @@ return report {
     for _, name in ipairs(CHANGES) do
       table.insert(items, fact { name, counts[name] or 0, detail = name == "changed" and not counts[name] })
     end
-    table.insert(items, rows { "diff", changed, columns = columns })
+    table.insert(
+      items,
+      rows { "diff", changed, columns = columns, chart = measures[1] and { "bars", value = measures[1].delta } }
+    )
     return items
   end,
 

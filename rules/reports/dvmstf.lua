@@ -258,4 +258,6 @@ return report {
       flush()
     end
   end,
+
+  examples = { { (require "dvm.example"), text = "Parallelization efficiency      0.7500" } },
 }

@@ -109,6 +109,31 @@ local function unknown_note(total)
   return total.cpu_unknown + total.mem_unknown > 0 and note(text:format(cpu, human.counted(total.jobs, "job"), memory))
 end
 
+local TENTHS = 10
+
+---How many jobs used each tenth of the CPUs that they asked for.
+---@param counted table[]
+---@return table|false rows
+local function spread(counted)
+  local tenths, jobs = {}, 0
+  for i = 1, TENTHS do
+    tenths[i] = { cpu_eff = i < TENTHS and ("%d-%d%%"):format(10 * i - 10, 10 * i) or "90%+", jobs = 0 }
+  end
+  for _, row in ipairs(counted) do
+    tenths[row.tenth + 1].jobs, jobs = row.jobs, jobs + row.jobs
+  end
+  local chart = { "histogram", value = "jobs", label = "cpu_eff" }
+  local columns = { { name = "cpu_eff", label = "CPU efficiency" }, "jobs" }
+  return rows {
+    "spread",
+    tenths,
+    title = "Jobs by CPU efficiency",
+    columns = columns,
+    chart = chart,
+    detail = jobs < 5 * TENTHS,
+  }
+end
+
 return report {
   about = "Who leaves CPUs and memory idle, and what they should request",
   over = "job",
@@ -129,6 +154,12 @@ return report {
     local by, usage = options.by or "user", "count as jobs, " .. CPU .. ", " .. MEMORY
     return {
       total = { from = "job", show = usage },
+      spread = {
+        from = "job",
+        where = "cpu_eff >= 0",
+        by = "least(floor(cpu_eff * 10), 9) as tenth",
+        show = "count as jobs",
+      },
       efficiency = {
         from = "job",
         by = by,
@@ -166,9 +197,11 @@ return report {
         title = "Core time",
         columns = labelled(groups, cpu_columns, true),
         detail = not total.core_s and total.mem_eff ~= nil,
+        chart = total.core_s and { "bars", value = "idle_core_s", title = "idle core time" } or false,
       },
       rows { "memory", memory, title = "Memory", columns = labelled(memory, mem_columns), detail = not total.mem_eff },
       request_table(groups),
+      spread(tables.spread),
       unknown_note(total),
     }
   end,

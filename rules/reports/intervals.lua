@@ -178,8 +178,15 @@ local function add_summary(items, runs, run)
     add_facts(items, roots[1], run)
   end
   table.insert(items, table_of("causes", "Why time was lost", causes, "cause, lost, share", several))
+  items[#items].chart = { "bars", value = "lost", label = "cause" }
   local title = "Where most was lost, not counting the intervals inside"
   table.insert(items, table_of("losses", title, places, "index, name, lost, share, cause", several))
+end
+
+---@param label string
+---@return table chart
+local function lost_time_by(label)
+  return { "stacked", title = "lost time", label = label, values = { "insufficient", "comm", "idle" } }
 end
 
 ---@param tables table<string, table>
@@ -202,11 +209,11 @@ local function build(tables)
   end
   local brief = "index, interval, execution_time, efficiency, lost, insufficient, comm, idle"
   table.insert(items, table_of("intervals", "Intervals, each with those inside it", tree, brief, several))
-  items[#items].whole = true
+  items[#items].whole, items[#items].chart = true, lost_time_by("name")
   if undefined then
     table.insert(
       items,
-      note "Lost and idle time are undefined (-) where separate groups of processors ran\nan interval."
+      note "Lost and idle time are undefined (-) where separate groups of processors ran an interval."
     )
   end
   local parts = { columns = given("part").columns }
@@ -217,7 +224,7 @@ local function build(tables)
   end
   brief = (options.processors and "index, name, proc" or "proc, host") .. ", exec, lost, insufficient, comm, idle"
   table.insert(items, table_of("parts", "By processor", parts, brief, several))
-  items[#items].whole = options.processors ~= nil
+  items[#items].whole, items[#items].chart = options.processors ~= nil, lost_time_by("proc")
   for _, kind in ipairs { "operation", "processor" } do
     local list = given(kind)
     table.insert(items, rows { kind .. "s", list, title = "Each " .. kind, columns = list.columns, detail = true })

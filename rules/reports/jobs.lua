@@ -125,7 +125,11 @@ end
 ---@param outcomes table[]
 ---@return table
 local function use_table(outcomes)
-  local columns, any = { { name = "status" }, { name = "state", detail = true } }, false
+  local seen, repeats, any = {}, false, false
+  for _, outcome in ipairs(outcomes) do
+    seen[outcome.status], repeats = true, repeats or seen[outcome.status] == true
+  end
+  local columns = { { name = "status" }, { name = "state", detail = not repeats } }
   for _, resource in ipairs(RESOURCES) do
     any = any or sparse.has_values(outcomes, resource.name .. "_max")
     for _, figure in ipairs(FIGURES) do
@@ -145,16 +149,18 @@ end
 ---@param done Runs
 ---@return table
 local function failure_table(failures, done)
-  local files_are_named = true
+  local files_are_named, status_misleads = true, false
   for _, job in ipairs(failures) do
     files_are_named = files_are_named and (job.file or ""):find((job.name or "") .. ".o", 1, true) ~= nil
+    status_misleads = status_misleads or job.status == "completed" -- HTCondor's word for any job that ended
     job.redone = job.first and runlist.covers(done, job.first, job.last) or nil
   end
   local columns = sparse.hide_empty(failures, {
     { name = "id" },
     { name = "name", detail = files_are_named },
     { name = "user", detail = true },
-    { name = "status" },
+    { name = "status", detail = status_misleads },
+    { name = "state", detail = not status_misleads },
     { name = "exit_code", label = "exit" },
     { name = "signal" },
     { name = "redone" },
@@ -194,7 +200,7 @@ return report {
       failures = {
         from = "job",
         where = 'ok == false or state == "unknown" and coalesce(status, "") ~= "ended"',
-        keep = ("id, name, user, %s, exit_code, signal, _file as file, %s, status_text as cause, %s"):format(
+        keep = ("id, name, user, %s, state, exit_code, signal, _file as file, %s, status_text as cause, %s"):format(
           STATUS,
           "coalesce(status_line, _line) as line",
           runs

@@ -142,6 +142,7 @@ return report {
     local _, senders = add_up_by(links, is_late, "src")
     local _, receivers = add_up_by(links, is_late, "dest")
     local traffic = "src:id, dest:id, count, length" .. (options.element_size and ", bytes:size" or "")
+    local heat = { "heat", x = "dest", y = "src", value = options.element_size and "bytes" or "length" }
     local items = unpaired_facts(links, not trace.paired_only)
     for _, more in ipairs {
       {
@@ -152,7 +153,7 @@ return report {
         fact { "instances", whole.late, label = "calls that waited" },
         fact { "not_measurable", whole.not_measurable, label = "waits not measurable" },
         fact { "measurable_left", whole.early, label = "received before sent", detail = true },
-        rows { "messages", matrix, title = "Traffic", columns = traffic, sort = "length" },
+        rows { "messages", matrix, title = "Traffic", columns = traffic, sort = "length", chart = heat },
         rows { "arrows", arrows, title = "Paired traffic", columns = traffic, sort = "length", detail = true },
         rows {
           "by_sender",

@@ -114,7 +114,7 @@ return report {
       rows { "patterns", shown, title = "Commonest", columns = COLUMNS, total = #all, chart = false },
       not sampled and rows { "rarest", rarest(all), title = "Rarest", columns = COLUMNS, chart = false },
       sampled and note { SAMPLED:format(shapes.MOST, PICKED, scattered), estimates = true },
-      file and note("To draft a rule for it: moonsift new NAME " .. file),
+      file and note("To draft a rule for it:\n  moonsift new NAME " .. file),
     }
   end,
 

@@ -113,12 +113,14 @@ return report {
         columns = ("name, id:id, calls, %s, share:ratio, longest:duration, imbalance, slowest_rank:id"):format(SECONDS),
         brief = "name, calls, inclusive, exclusive, share, imbalance, slowest_rank",
         sort = "exclusive",
+        chart = { "bars", value = "exclusive", title = "exclusive time" },
       },
       rows {
         "ranks",
         ranks,
         title = "By rank",
         columns = "rank:id, calls, span:duration, mpi_time:duration, other_time:duration, mpi_share:ratio",
+        chart = { "stacked", title = "time", label = "rank", values = { "mpi_time", "other_time" } },
       },
       rows {
         "by_rank",

@@ -155,7 +155,8 @@ return report {
 
   examples = {
     {
-      '::1 - - [02/Jan/2027:07:00:10 +0000] "GET / HTTP/1.1" 200 5\n::1 - - [02/Jan/2027:07:02:10 +0000] "GET / HTTP/1.1" 200 7\n',
+      '::1 - - [02/Jan/2027:07:00:10 +0000] "GET / HTTP/1.1" 200 5\n'
+        .. '::1 - - [02/Jan/2027:07:02:10 +0000] "GET / HTTP/1.1" 200 7\n',
       format = "access",
       options = { every = "1m", show = "count, sum(bytes) as bytes" },
       tables = {
