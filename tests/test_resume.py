@@ -208,6 +208,14 @@ def test_a_file_that_is_over_is_finished_once(write):
     assert counts(document(*table)) == {"running": 1}
 
 
+def test_an_empty_file_is_shown_as_one_pass_would(write):
+    rule = JOBS.replace("finish = function(self)", 'finish = function(self) emit("job", { state = "log" })')
+    table = ("logs", "--rules", write("mine.lua", rule), "-F", "mine")
+    for text in ("", "", "begin 1\n", ""):
+        append(LOG, text)
+        assert_same(document(*table, *STATE), document(*table))
+
+
 def test_a_file_read_whole_is_saved_once_it_is_left_alone(write):
     table = (LOG, "--rules", write("mine.lua", WHOLE), "-F", "mine", *STATE)
     LOG.write_text(lines(1, 2))

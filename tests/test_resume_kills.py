@@ -53,7 +53,10 @@ class Writer(threading.Thread):
 
     def rotate(self):
         self.rotations += 1
-        rotated = f"{self.log}.{self.rotations}"
+        rotated = f"{self.log}.1"
+        for number in range(self.rotations - 1, 0, -1):
+            ending = ".gz" if os.path.exists(f"{self.log}.{number}.gz") else ""
+            os.rename(f"{self.log}.{number}{ending}", f"{self.log}.{number + 1}{ending}")
         if self.random.random() < 0.5:
             os.rename(self.log, rotated)
             self.pause()

@@ -6,7 +6,7 @@ import subprocess
 from random import Random
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM, SAMPLES, document, run
+from conftest import CORPUS, ENVIRONMENT, PROGRAM, SAMPLES, document, needs_corpus, run
 from store_support import BLOCKS, EVERYTHING, JOBS, PATTERN, append, assert_same, log_lines
 
 ACCESS = (SAMPLES / "access.log").read_text().splitlines(keepends=True)
@@ -89,6 +89,13 @@ def test_any_split_merges_to_one_pass(write, shape, seed):
     some = random.randint(1, len(stores))
     run(*stores[:some], "--partial", "--save", "some.sift", status=None)
     assert_same(document(*stores[some:], "some.sift"), document(*arguments))
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["gridengine-job/campaign", "accounting/pbs", "general/access"])
+def test_the_corpus(name):
+    stores, _ = save_shards(3, CORPUS / name, "--chunk-size", "100")
+    assert_same(document(*reversed(stores), status=None), document(CORPUS / name, status=None))
 
 
 def test_a_large_file_is_divided_by_bytes(write):

@@ -221,9 +221,12 @@ function Analysis.open(request)
   end
   local self = setmetatable({ listing = listing }, Analysis)
   self.job = native.job { chunk_size = values.chunk_size and math.max(values.chunk_size, 1), growing = request.growing }
-  local unfinished <close> = setmetatable({}, { __index = self, __close = Analysis.__close })
+  local _ <close> = setmetatable({}, {
+    __close = function(_, failure)
+      return failure and self:__close()
+    end,
+  })
   self:prepare(request)
-  unfinished.job, unfinished.history = { close = type }, false
   return self
 end
 

@@ -41,7 +41,9 @@ Feed *track_open(Job *job, Input *input, bool with_file) {
     feed_resume(feed, true);
     if (!input->plan_key) {
         feed_fill_head(feed);
-        track->has_line = feed_is_long(feed) || memchr(feed->head.bytes, '\n', feed->head.length);
+        const Buffer *head = &feed->head;
+        track->has_line = feed_is_long(feed) || memchr(head->bytes, '\n', head->length) ||
+                          memchr(head->bytes, '\0', head->length);
     } else if (!feed_continue(feed, track->length, track->line, &track->carry, track->dropping)) {
         feed_close(feed);
         return NULL;

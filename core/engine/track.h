@@ -16,7 +16,8 @@ struct Track {
     bool unfinished; /* a preview has something to show of it */
     /* What became of the round. */
     bool stale; /* the file was not as expected, so nothing was read */
-    bool skipped, has_line;
+    bool skipped;
+    bool has_line; /* or is binary, so that the format can be told */
     Trail *trail; /* while it is open */
 };
 

@@ -85,14 +85,13 @@ end
 ---@return Session
 function Session.open(request, await)
   local self = setmetatable({}, Session)
-  local started = {}
   local _ <close> = setmetatable({}, {
-    __close = function()
-      return started[1] or self:__close()
+    __close = function(_, failure)
+      return failure and self:__close()
     end,
   })
   self:start(request, await)
-  self.commits_later, started[1] = request.commits_later, true
+  self.commits_later = request.commits_later
   return self
 end
 
@@ -136,7 +135,9 @@ function Session:read()
   end
   local before = self.fetched
   self.polled, self.fetched = false, select(2, self:pipe_status())
-  analysis.listing, analysis.ranks, analysis.history.ledger.empty = tracker.listing, tracker.ranks, tracker.empty
+  analysis.listing, analysis.ranks = tracker.listing, tracker.ranks
+  local format = analysis.format or {}
+  analysis.history.ledger.empty = tracker:place_empty(analysis.job, format.state == "file" and not format.header)
   return tracker.news or self.fetched ~= before
 end
 

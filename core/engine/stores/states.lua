@@ -56,7 +56,7 @@ function states.unpack(bytes)
     local filled = setmetatable({}, tag == "[" and native.list_metatable or nil)
     tables[#tables + 1] = filled
     while bytes:sub(at, at) ~= "}" do
-      local key = take()
+      local key = take() --[[@as any]]
       filled[key] = take()
     end
     at = at + 1

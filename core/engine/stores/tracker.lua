@@ -31,7 +31,7 @@ local rotation = require "engine.stores.rotation"
 ---@class Tracker
 ---@field given string[] the files and folders to watch
 ---@field entries Entry[]
----@field empty? integer how many of the inputs are
+---@field private empties table<string, Entry> by path; they are only previewed, and never matched
 ---@field news? boolean what would be shown has changed
 ---@field private survey Survey the last
 ---@field watched table<string, boolean> inputs from before, whose new rotations hold unread lines
@@ -55,6 +55,7 @@ local MOST_LOOKS, MOST_HELD, HEAD_SIZE, GENERATION_BITS, OFFSET_BITS = 5, 64, 65
 ---@return Tracker
 function Tracker.new(given, saved, ranks)
   local self = { given = given, entries = saved.entries, watched = saved.watched, ranks = ranks }
+  self.empties = {}
   self.indexes, self.due, self.losses, self.count, self.changed = {}, {}, {}, 0, false
   return setmetatable(self, Tracker)
 end
@@ -288,9 +289,7 @@ end
 
 function Tracker:account_for_inputs()
   local listing = self.listing
-  self.empty = 0
   for _, file in ipairs(self.survey.files) do
-    self.empty = self.empty + (file.listed and file.size == 0 and 1 or 0)
     if file.problem then
       self:trouble(file.path, file.problem)
     end
@@ -361,6 +360,31 @@ function Tracker:place_unfinished(job)
   end
 end
 
+---An empty file cannot be told from any other, so it has no entry. Some formats still make a record of it.
+---@param job Job
+---@param shown boolean the format is such a one
+---@return integer count of those that no preview will read
+function Tracker:place_empty(job, shown)
+  local earlier_ones, count = self.empties, 0
+  self.empties = {}
+  for _, file in ipairs(self.survey.files) do
+    if file.listed and file.size == 0 and shown then
+      local entry = earlier_ones[file.path] or { name = file.path, named = file.named, rank = self.ranks }
+      entry.path, entry.identity, entry.waiting = file.path, file.identity, "whole"
+      self.news = self.news or not earlier_ones[file.path]
+      self.empties[file.path], earlier_ones[file.path] = entry, nil
+      self:place(job, entry)
+    elseif file.listed and file.size == 0 then
+      count = count + 1
+    end
+  end
+  for _, entry in pairs(earlier_ones) do
+    entry.waiting, self.news = nil, true
+    self:place(job, entry)
+  end
+  return count
+end
+
 ---Makes the next round end each unfinished file, unless it stops in the middle of a line.
 ---@param job Job
 function Tracker:end_all(job)
@@ -373,6 +397,9 @@ end
 
 ---@return boolean
 function Tracker:has_unfinished()
+  if next(self.empties) then
+    return true
+  end
   for _, entry in ipairs(self.entries) do
     if is_unfinished(entry) then
       return true
