@@ -57,7 +57,20 @@ end
 ---@field redraws? boolean
 ---@field told? table<string, boolean>
 
----Shows the report so far. Off a terminal, a warning is given once, though its counts go on rising.
+---Off a terminal, a warning is given once, though its counts go on rising.
+---@param display Display
+---@param messages string[]
+local function tell(display, messages)
+  for _, message in ipairs(messages) do
+    local gist = message:match("[^\n]*"):gsub("%d+ %a+", "")
+    if display.redraws or not display.told[gist] then
+      display.told[gist] = true
+      display.console.err:write("moonsift: " .. message .. "\n")
+    end
+  end
+end
+
+---Shows the report so far.
 ---@param session Session
 ---@param display Display
 local function show(session, display)
@@ -66,13 +79,7 @@ local function show(session, display)
     display.console.out:write(display.redraws and CLEAR_SCREEN or "")
     return document, false
   end)
-  for _, message in ipairs(messages) do
-    local gist = message:match("[^\n]*"):gsub("%d+ %a+", "")
-    if display.redraws or not display.told[gist] then
-      display.told[gist] = true
-      display.console.err:write("moonsift: " .. message .. "\n")
-    end
-  end
+  tell(display, messages)
 end
 
 ---@param session Session
@@ -110,11 +117,14 @@ end
 function following.run(request, display)
   native.following(true)
   request.outlet, request.commits_later = not settings.values.write and display.console.out or nil, true
-  local session <close> = Session.open(request, await_input)
+  display.told = {}
+  local session <close> = Session.open(request, function(opening, job)
+    tell(display, opening.tracker.listing.warnings) -- a misspelt name would otherwise be awaited in silence
+    await_input(opening, job)
+  end)
   function session.context.say(text)
     display.console.out:write(text)
   end
-  display.told = {}
   display.redraws = display.console.columns > 0 and not settings.values.write and not session.streaming
   keep_reading(session, display)
   -- Records that go straight out cannot be previewed, and a state file must stay open to more.
