@@ -7,7 +7,7 @@ from benchmarks import Bench, Case, duckdb, same_rows
 
 TABLE = "--pattern '{key} {n:int}' --by key --show 'count, sum(n), max(n)'"
 GROUPED = (
-    "SELECT key, count(*) AS count, sum(n), max(n) FROM read_csv('keys.log', delim=' ', "
+    "SELECT key, count(*) AS count, sum(n)::BIGINT, max(n) FROM read_csv('keys.log', delim=' ', "
     "columns={'key': 'VARCHAR', 'n': 'BIGINT'}) GROUP BY key"
 )
 BEST = "ORDER BY count DESC, key LIMIT 20"
