@@ -6,6 +6,8 @@
 
 enum {
     BYTES_BEFORE_JIT = 8 * 1024, /* compiling costs more than a small input takes to interpret */
+    RESERVE_BYTES = 32 * 1024,
+    RESERVE_PER_CODE_BYTE = 512,
     JIT_STACK_START = 64 * 1024,
     JIT_STACK_LIMIT = 16 * 1024 * 1024,
     HEAP_LIMIT_KIB = 256 * 1024,
@@ -13,8 +15,16 @@ enum {
     STEPS_PER_BYTE = 20,
 };
 
+/* The JIT compiler of PCRE2 10.42 can crash if an allocation fails, so it has memory put by. */
+typedef struct {
+    char *bytes;
+    size_t size, used;
+    bool open;
+} Reserve;
+
 typedef struct {
     Splitter splitter;
+    Reserve reserve;
     pcre2_code *code;
     pcre2_match_data *match;
     const PCRE2_SIZE *offsets;
@@ -23,6 +33,38 @@ typedef struct {
     size_t interpreted_bytes, longest_text;
     bool jit;
 } Regex;
+
+static void *allocate(size_t size, void *context) {
+    Reserve *reserve = context;
+    void *block = malloc(size);
+    size_t aligned = (size | 15) + 1;
+    if (block || !reserve->open || aligned > reserve->size - reserve->used)
+        return block;
+    reserve->used += aligned;
+    return reserve->bytes + reserve->used - aligned;
+}
+
+static void release(void *block, void *context) {
+    const Reserve *reserve = context;
+    if ((uintptr_t)block - (uintptr_t)reserve->bytes >= reserve->used)
+        free(block);
+}
+
+static bool compile_for_jit(Regex *regex) {
+    Reserve *reserve = &regex->reserve;
+    size_t code_size, size = 0;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_SIZE, &code_size);
+    reserve->size = RESERVE_BYTES + RESERVE_PER_CODE_BYTE * code_size;
+    reserve->open = (reserve->bytes = malloc(reserve->size)) != NULL;
+    if (reserve->open && pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0)
+        pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &size); /* (*NO_JIT) succeeds with no code */
+    reserve->open = false;
+    if (!reserve->used) {
+        free(reserve->bytes);
+        reserve->bytes = NULL;
+    }
+    return size > 0;
+}
 
 static int match_with_jit(Regex *regex, PCRE2_SPTR text, size_t length) {
     int status = pcre2_jit_match(regex->code, text, length, 0, 0, regex->match, regex->context);
@@ -41,11 +83,7 @@ static int match(Regex *regex, PCRE2_SPTR text, size_t length) {
     }
     if (regex->interpreted_bytes < BYTES_BEFORE_JIT) {
         regex->interpreted_bytes += length + 16;
-        size_t size = 0;
-        if (regex->interpreted_bytes >= BYTES_BEFORE_JIT &&
-            pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0)
-            pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &size); /* (*NO_JIT) succeeds with no code */
-        regex->jit = size > 0;
+        regex->jit = regex->interpreted_bytes >= BYTES_BEFORE_JIT && compile_for_jit(regex);
     }
     int status = regex->jit ? match_with_jit(regex, text, length) : PCRE2_ERROR_JIT_STACKLIMIT;
     if (status == PCRE2_ERROR_JIT_STACKLIMIT)
@@ -75,6 +113,7 @@ static void destroy(Splitter *splitter) {
     pcre2_match_context_free(regex->context);
     pcre2_jit_stack_free(regex->stack);
     pcre2_code_free(regex->code);
+    free(regex->reserve.bytes);
     free(splitter->fields);
     free(regex);
 }
@@ -97,8 +136,14 @@ Splitter *regex_splitter(const char *pattern, size_t length, RegexError *error) 
     if (!regex)
         return NULL;
     regex->splitter = (Splitter){.split = split, .destroy = destroy};
-    int code;
-    regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, PCRE2_NEVER_UTF, &code, &error->offset, NULL);
+    int code = PCRE2_ERROR_HEAP_FAILED;
+    pcre2_general_context *memory = pcre2_general_context_create(allocate, release, &regex->reserve);
+    pcre2_compile_context *settings = memory ? pcre2_compile_context_create(memory) : NULL;
+    if (settings)
+        regex->code =
+            pcre2_compile((PCRE2_SPTR)pattern, length, PCRE2_NEVER_UTF, &code, &error->offset, settings);
+    pcre2_compile_context_free(settings);
+    pcre2_general_context_free(memory);
     if (regex->code && prepare_matching(regex))
         return &regex->splitter;
     if (!regex->code && code != PCRE2_ERROR_HEAP_FAILED)
