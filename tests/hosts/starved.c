@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
+#include <locale.h>
 #include <moonsift.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -32,6 +33,18 @@ static atomic_long made, live, first_failed, last_failed;
 static void *callers[MOST_ALLOCATIONS];
 static bool recording;
 
+static _Thread_local bool loading_locale;
+
+/* glibc itself leaks if an allocation fails in here. */
+locale_t newlocale(int categories, const char *name, locale_t base) {
+    locale_t (*load)(int, const char *, locale_t);
+    loading_locale = true;
+    *(void **)&load = dlsym(RTLD_NEXT, "newlocale");
+    locale_t locale = load(categories, name, base);
+    loading_locale = false;
+    return locale;
+}
+
 /* A sanitizer gives up if the C library cannot allocate for it. */
 ALLOCATOR static bool is_spared(void *caller) {
     Dl_info own, library;
@@ -43,7 +56,7 @@ ALLOCATOR static bool refuses(void *caller, bool is_new) {
     long number = ++made;
     if (recording && number < MOST_ALLOCATIONS)
         callers[number] = caller;
-    bool refused = number >= first_failed && number <= last_failed && !is_spared(caller);
+    bool refused = number >= first_failed && number <= last_failed && !loading_locale && !is_spared(caller);
     live += is_new && !refused;
     errno = refused ? ENOMEM : errno;
     return refused;
