@@ -181,7 +181,7 @@ static void fetch_next(Feed *feed, Fetch *fetch, size_t wanted) {
     feed->drained = fetch->drains = fetch->length < wanted;
     fetch->broken = fetch->drains && stream_problem(feed->stream);
     fetch->ends = fetch->drains && (!feed->growing || fetch->broken || stream_ended(feed->stream));
-    if (feed->pause_at && monotonic_seconds() > feed->pause_at)
+    if (feed->pause_at > 0 && monotonic_seconds() > feed->pause_at)
         feed->drained = true;
     pthread_mutex_unlock(&feed->fetch_lock);
 }
