@@ -123,12 +123,12 @@ local function spread(counted)
     tenths[row.tenth + 1].jobs, jobs = row.jobs, jobs + row.jobs
   end
   local chart = { "histogram", value = "jobs", label = "cpu_eff" }
-  local columns = { { name = "cpu_eff", label = "CPU efficiency" }, "jobs" }
+  local shown = { { name = "cpu_eff", label = "CPU efficiency" }, "jobs" }
   return rows {
     "spread",
     tenths,
     title = "Jobs by CPU efficiency",
-    columns = columns,
+    columns = shown,
     chart = chart,
     detail = jobs < 5 * TENTHS,
   }

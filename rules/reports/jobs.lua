@@ -127,7 +127,8 @@ end
 local function use_table(outcomes)
   local seen, repeats, any = {}, false, false
   for _, outcome in ipairs(outcomes) do
-    seen[outcome.status], repeats = true, repeats or seen[outcome.status] == true
+    repeats = repeats or seen[outcome.status] == true
+    seen[outcome.status] = true
   end
   local columns = { { name = "status" }, { name = "state", detail = not repeats } }
   for _, resource in ipairs(RESOURCES) do

@@ -11,12 +11,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Optional, Union
+from typing import Optional
 
 from benchmarks import BUILD, ROOT, Bench, Case, cases
 
 SECONDS_PER_CASE = 3.0
 MOST_RUNS = 200
+OUTPUT = open(os.memfd_create("output"), "r+b", buffering=0)
 
 
 def words_of(command: str) -> list[str]:
@@ -26,29 +27,32 @@ def words_of(command: str) -> list[str]:
     return ["sh", "-c", command] if needs_shell else shlex.split(command)
 
 
-def run(case: Case, words: list[str], output: Union[int, None] = subprocess.PIPE) -> tuple[float, bytes]:
+def run(case: Case, words: list[str]) -> float:
+    """Output goes to a file in memory: some peers skip their work when it is thrown away, and a pipe needs a reader."""
     if case.before:
         subprocess.run(case.before, shell=True, check=True)
+    OUTPUT.seek(0)
+    OUTPUT.truncate()
     start = time.perf_counter()
-    result = subprocess.run(words, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False)
+    result = subprocess.run(words, stdin=subprocess.DEVNULL, stdout=OUTPUT, stderr=subprocess.PIPE, check=False)
     seconds = time.perf_counter() - start
     if result.returncode not in (0, 1):
         sys.exit(f"{shlex.join(words)} failed:\n{result.stderr.decode(errors='replace')}")
-    return seconds, result.stdout
+    return seconds
 
 
 def answer_and_memory(case: Case, command: str) -> tuple[str, float]:
-    _, output = run(case, ["time", "-q", "-f", "%M", "-o", "peak.txt", *words_of(command)])
-    return output.decode(errors="replace"), int(Path("peak.txt").read_text()) / 1024
+    run(case, ["time", "-q", "-f", "%M", "-o", "peak.txt", *words_of(command)])
+    OUTPUT.seek(0)
+    return OUTPUT.read().decode(errors="replace"), int(Path("peak.txt").read_text()) / 1024
 
 
 def median_seconds(case: Case, least_runs: int) -> tuple[float, float]:
-    """Output goes to a pipe, since some peers skip their work when it is thrown away."""
     ours: list[float] = []
     theirs: list[float] = []
     while len(ours) < least_runs or (sum(ours + theirs) < SECONDS_PER_CASE and len(ours) < MOST_RUNS):
-        ours.append(run(case, words_of(case.ours))[0])
-        theirs.append(run(case, words_of(case.peer_command))[0])
+        ours.append(run(case, words_of(case.ours)))
+        theirs.append(run(case, words_of(case.peer_command)))
     return statistics.median(ours), statistics.median(theirs)
 
 
