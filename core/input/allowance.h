@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* By affinity and control-group quota; at least 1. */
+/* By affinity, control-group quota and the room for threads in a limited address space; at least 1. */
 int allowed_cpus(void);
 
 /* Bytes, by physical memory, resource limits and control group. */

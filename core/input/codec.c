@@ -74,6 +74,11 @@ static Step deflate_step(void *state, Flow *flow) {
     return inflater->block_state == ISAL_BLOCK_FINISH ? STEP_MEMBER_END : STEP_MORE;
 }
 
+/* How much of its past output a decoder may hold, whatever an archive's header asks for. */
+static uint64_t window_limit(void) {
+    return allowed_memory() / 2 + 1;
+}
+
 enum { ZSTD_BLOCK_HEADER = 3 };
 
 typedef struct {
@@ -84,10 +89,14 @@ typedef struct {
 
 static Step zstd_begin(void *state) {
     Zstd *zstd = state;
-    *zstd = (Zstd){.context = zstd->context ? zstd->context : ZSTD_createDCtx(), .wanted = 1};
-    if (!zstd->context)
+    *zstd = (Zstd){.context = zstd->context, .wanted = 1};
+    if (zstd->context)
+        return STEP_MORE;
+    if (!(zstd->context = ZSTD_createDCtx()))
         return STEP_NO_MEMORY;
     int longest = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
+    for (uint64_t limit = window_limit(); (uint64_t)1 << longest > limit;)
+        longest--;
     size_t status = ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax, longest);
     return ZSTD_isError(status) ? STEP_UNSUPPORTED : STEP_MORE;
 }
@@ -144,7 +153,7 @@ static Step xz_outcome(lzma_ret status) {
 
 static Step xz_begin(void *state) {
     uint64_t earlier_limit = lzma_memlimit_get(state);
-    uint64_t limit = earlier_limit ? earlier_limit : allowed_memory() / 2;
+    uint64_t limit = earlier_limit ? earlier_limit : window_limit();
     return xz_outcome(lzma_stream_decoder(state, limit, LZMA_TELL_UNSUPPORTED_CHECK));
 }
 

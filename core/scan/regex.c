@@ -3,6 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 enum {
     BYTES_BEFORE_JIT = 8 * 1024, /* compiling costs more than a small input takes to interpret */
@@ -13,7 +15,13 @@ enum {
     HEAP_LIMIT_KIB = 256 * 1024,
     STEPS_PER_TEXT = 10 * 1000 * 1000,
     STEPS_PER_BYTE = 20,
+    LONG_TEXT = 32 * 1024,
+    SECONDS_PER_TEXT = 2,
+    BYTES_PER_SECOND = 4 * 1024 * 1024,
+    FIRST_WINDOW = 16,
 };
+
+static const double QUICK_WINDOW_SECONDS = 0.2;
 
 /* The JIT compiler of PCRE2 10.42 can crash if an allocation fails, so it has memory put by. */
 typedef struct {
@@ -32,6 +40,7 @@ typedef struct {
     pcre2_jit_stack *stack;
     size_t interpreted_bytes, longest_text;
     bool jit;
+    bool resumable; /* a search gives the same match when it goes on from a later start */
 } Regex;
 
 static void *allocate(size_t size, void *context) {
@@ -66,13 +75,43 @@ static bool compile_for_jit(Regex *regex) {
     return size > 0;
 }
 
-static int match_with_jit(Regex *regex, PCRE2_SPTR text, size_t length) {
-    int status = pcre2_jit_match(regex->code, text, length, 0, 0, regex->match, regex->context);
+static int match_with_jit(Regex *regex, PCRE2_SPTR text, size_t length, size_t start) {
+    int status = pcre2_jit_match(regex->code, text, length, start, 0, regex->match, regex->context);
     if (status != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack)
         return status;
     regex->stack = pcre2_jit_stack_create(JIT_STACK_START, JIT_STACK_LIMIT, NULL);
     pcre2_jit_stack_assign(regex->context, NULL, regex->stack);
-    return pcre2_jit_match(regex->code, text, length, 0, 0, regex->match, regex->context);
+    return pcre2_jit_match(regex->code, text, length, start, 0, regex->match, regex->context);
+}
+
+static int search(Regex *regex, PCRE2_SPTR text, size_t length, size_t start) {
+    int status = regex->jit ? match_with_jit(regex, text, length, start) : PCRE2_ERROR_JIT_STACKLIMIT;
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
+        status = pcre2_match(regex->code, text, length, start, PCRE2_NO_JIT, regex->match, regex->context);
+    return status;
+}
+
+static double thread_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+/* The match limit begins afresh at each starting place, so it lets a search be quadratic. The places are
+ * tried a window at a time, with a look at the clock in between. */
+static int search_long_text(Regex *regex, PCRE2_SPTR text, size_t length) {
+    double now = thread_seconds(), deadline = now + SECONDS_PER_TEXT + (double)length / BYTES_PER_SECOND;
+    int status = PCRE2_ERROR_NOMATCH;
+    for (size_t start = 0, window = FIRST_WINDOW; status == PCRE2_ERROR_NOMATCH && start <= length;) {
+        double before = now;
+        pcre2_set_offset_limit(regex->context, start + window <= length ? start + window - 1 : PCRE2_UNSET);
+        status = now < deadline ? search(regex, text, length, start) : PCRE2_ERROR_MATCHLIMIT;
+        now = thread_seconds();
+        start += window;
+        window *= now - before < QUICK_WINDOW_SECONDS ? 2 : 1;
+    }
+    pcre2_set_offset_limit(regex->context, PCRE2_UNSET);
+    return status;
 }
 
 static int match(Regex *regex, PCRE2_SPTR text, size_t length) {
@@ -85,10 +124,8 @@ static int match(Regex *regex, PCRE2_SPTR text, size_t length) {
         regex->interpreted_bytes += length + 16;
         regex->jit = regex->interpreted_bytes >= BYTES_BEFORE_JIT && compile_for_jit(regex);
     }
-    int status = regex->jit ? match_with_jit(regex, text, length) : PCRE2_ERROR_JIT_STACKLIMIT;
-    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
-        status = pcre2_match(regex->code, text, length, 0, PCRE2_NO_JIT, regex->match, regex->context);
-    return status;
+    return length > LONG_TEXT && regex->resumable ? search_long_text(regex, text, length)
+                                                  : search(regex, text, length, 0);
 }
 
 static SplitResult split(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
@@ -118,7 +155,11 @@ static void destroy(Splitter *splitter) {
     free(regex);
 }
 
-static bool prepare_matching(Regex *regex) {
+static bool prepare_matching(Regex *regex, const char *pattern, size_t length) {
+    uint32_t options = 0;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_ALLOPTIONS, &options);
+    regex->resumable = !(options & PCRE2_ANCHORED) && !memmem(pattern, length, "(*", 2) &&
+                       !memmem(pattern, length, "\\G", 2);
     regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
     regex->context = pcre2_match_context_create(NULL);
     if (!regex->match || !regex->context)
@@ -140,11 +181,11 @@ Splitter *regex_splitter(const char *pattern, size_t length, RegexError *error) 
     pcre2_general_context *memory = pcre2_general_context_create(allocate, release, &regex->reserve);
     pcre2_compile_context *settings = memory ? pcre2_compile_context_create(memory) : NULL;
     if (settings)
-        regex->code =
-            pcre2_compile((PCRE2_SPTR)pattern, length, PCRE2_NEVER_UTF, &code, &error->offset, settings);
+        regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, PCRE2_NEVER_UTF | PCRE2_USE_OFFSET_LIMIT,
+                                    &code, &error->offset, settings);
     pcre2_compile_context_free(settings);
     pcre2_general_context_free(memory);
-    if (regex->code && prepare_matching(regex))
+    if (regex->code && prepare_matching(regex, pattern, length))
         return &regex->splitter;
     if (!regex->code && code != PCRE2_ERROR_HEAP_FAILED)
         pcre2_get_error_message(code, (PCRE2_UCHAR *)error->message, sizeof error->message);
