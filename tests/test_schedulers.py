@@ -94,6 +94,13 @@ def test_pbs_deletions():
     assert [job["state"] for job in records("--strict", stdin=deleted + ended)] == ["cancelled", "failed", "failed"]
 
 
+def test_pbs_deletion_just_before_midnight(write, tmp_path):
+    write("days/20270103", pbs_line("", "D", day="01/03/2027").replace("09:10:02", "23:59:58"))
+    write("days/20270104", pbs_line("Exit_status=271").replace("09:10:02", "00:00:08"))
+    assert [job["state"] for job in records("-j", 2, tmp_path / "days")] == ["cancelled"]
+    assert "another shard may have its deletion" in run(tmp_path / "days", "--shard", "1/1").err
+
+
 def test_pbs_damage_is_counted():
     line = pbs_line("Exit_status=0")
     text = line + line[:50] + "\n" + line[:50] + line + pbs_line('account="open') + "noise\n"

@@ -11,6 +11,8 @@ local ROW = delimited { separator = ":", least = 43, columns = {
   "_40", "_41", "_42", "_43",
 } }
 
+local FIRST_COLUMNS = "^[^:]*:[^:]*:[^:]*:[^:]*:[^:]*:%d+:[^:]*:%-?%d+:%d+:%d+:%d+:%d+:%d+:[%d.]+:"
+
 -- A colon in the category moves the later columns, which are then found by their shapes.
 local SHIFTED =
   regex [[^(?:[^:]*+:){39}(?<_category>-.*?|NONE|):[\d.]+:(?![\d.]+:)(?<_pe_id>[^:=, ]*):(?<_maxvmem>[\d.]+)(?::|$)]]
@@ -64,6 +66,18 @@ local json_serial, json_parallel, json_task = usage.lines {
   }),
 }
 
+-- The file's four comments, a pasted prompt and a line that was cut may come before the first whole row.
+local LINES_SEARCHED = 7
+
+---@param text string
+---@return boolean
+local function is_row(text)
+  if text:find("^%s*{") then
+    return text:find('"job_number"', 1, true) ~= nil and text:find('"qname"', 1, true) ~= nil
+  end
+  return text:find(FIRST_COLUMNS) ~= nil
+end
+
 return format {
   about = "Grid Engine's accounting file, colon-separated or JSON Lines",
   every_line = true,
@@ -73,13 +87,14 @@ return format {
   finish = usage.finish,
 
   detect = function(head)
-    local start = head:sub(1, 4096)
-    local row = start:match("^[^#\r\n][^\n]*") or start:match("\n([^#\r\n][^\n]*)") or ""
-    if row:find("^%s*{") then
-      return row:find('"job_number"', 1, true) ~= nil and row:find('"qname"', 1, true) ~= nil
+    local rows = head:sub(1, 4096):gmatch("[^\r\n]+")
+    for _ = 1, LINES_SEARCHED do
+      local row = rows() or ""
+      if is_row(row) then
+        return true
+      end
     end
-    return row:find("^[^:]*:[^:]*:[^:]*:[^:]*:[^:]*:%d+:[^:]*:%-?%d+:%d+:%d+:%d+:%d+:%d+:[%d.]+:") ~= nil
-      or start:find("^# Version: [^\n]*\n# *\r?\n# DO NOT MODIFY THIS FILE") ~= nil
+    return head:find("^# Version: [^\n]*\n# *\r?\n# DO NOT MODIFY THIS FILE") ~= nil
   end,
 
   require("job").kind,

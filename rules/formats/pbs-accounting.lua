@@ -1,7 +1,39 @@
 -- The server's accounting log of PBS Pro, OpenPBS and Torque. Types E (ended) and R (rerun) are runs of a job.
 local accounting = require "accounting"
 
-local DAY = 86400
+local DAY, DELETIONS_KEPT = 86400, 200000
+
+---@class PbsState when jobs were deleted, by id. A job ends soon after, so the oldest are forgotten.
+---@field recent table<string, number>
+---@field older table<string, number>
+---@field count integer of the recent ones
+
+---@param self PbsState
+---@param id string
+---@param _stamp string
+local function note_deletion(self, id, _stamp)
+  if self.count == DELETIONS_KEPT then
+    self.older, self.recent, self.count = self.recent, {}, 0
+  end
+  self.recent[id] = convert("time %m/%d/%Y %H:%M:%S", _stamp:sub(-19)) or math.maxinteger - DAY
+  self.count = self.count + 1
+end
+
+---Ids wrap, so an old deletion does not count. The day allows for the stamp's unknown zone.
+---@param self PbsState
+---@param id string
+---@param submit number?
+---@param _stamp string
+---@param signal integer?
+---@return boolean
+local function was_deleted(self, id, submit, _stamp, signal)
+  local array = id:gsub("%[%d+%]", "[]", 1)
+  local deleted_at = self.recent[id] or self.recent[array] or self.older[id] or self.older[array]
+  if not deleted_at and signal and options.shard and _stamp:find(" 00:0%d:") then
+    warn("a job that was killed just after midnight counts as failed, but another shard may have its deletion", id)
+  end
+  return deleted_at ~= nil and deleted_at + DAY >= (submit or 0)
+end
 
 ---The CPUs and the hosts of an exec_host such as `n1/0*13+n2/0-3,7+n2/8`.
 ---@param exec_host string
@@ -39,11 +71,7 @@ local FIELDS = {
   state = [[choose(_type == "R", "requeued", Exit_status == 0, "completed",
                    Exit_status == -26 or Exit_status == -27, "oom", Exit_status == -28 or Exit_status == -29, "timeout",
                    _deleted, "cancelled", Exit_status ~= nil, "failed", "unknown")]],
-  -- Ids wrap, so an old deletion does not count. The day allows for the stamp's unknown zone.
-  _deleted = function(self, id, submit)
-    local deleted_at = self[id] or self[id:gsub("%[%d+%]", "[]", 1)]
-    return deleted_at ~= nil and deleted_at + DAY >= (submit or 0)
-  end,
+  _deleted = was_deleted,
   exit_code = "choose(Exit_status >= 0 and Exit_status < 256, Exit_status)",
   signal = "choose(Exit_status > 256, Exit_status - 256)",
 
@@ -71,7 +99,13 @@ return format {
   every_line = true,
   report = "jobs",
   top = accounting.top,
-  state = "file",
+  -- A job that is deleted just before midnight ends in the next day's file.
+  state = function()
+    return options.shard and "file" or "run"
+  end,
+  start = function()
+    return { recent = {}, older = {}, count = 0 }
+  end,
   hint = "Only jobs that ended or were rerun are records.",
 
   detect = function(head)
@@ -82,19 +116,14 @@ return format {
   kind { "job", "group, project, hosts" },
   line {
     "job",
-    "{:[^;]};{_type:[ER]};{id};{_pairs}",
+    "{_stamp:[^;]};{_type:[ER]};{id};{_pairs}",
     split { "_pairs", key_values { quotes = "plain" } },
     -- A crash can cut a line off, and the next is then joined to it.
     when = [[(`end` ~= nil or Exit_status ~= nil) and not matches(_pairs, ";[A-Z];\d")]],
     types = TYPES,
     fields = FIELDS,
   },
-  line {
-    "{_stamp:[^;]};D;{id};",
-    function(self, id, _stamp)
-      self[id] = convert("time %m/%d/%Y %H:%M:%S", _stamp:sub(-19)) or math.maxinteger - DAY
-    end,
-  },
+  line { "{_stamp:[^;]};D;{id};", note_deletion },
   line {
     "{:[^;]};{:[ER]};",
     function()

@@ -87,7 +87,8 @@ end
 ---@param self table<string, number> CPU seconds by job
 function usage.finish(self)
   for _, id in ipairs(sorted_keys(self)) do
-    warn("a parallel job's tasks are not followed by its own row, so their CPU time is left out", id)
+    local sample = ("%s, %g s"):format(id, self[id])
+    warn("a parallel job's tasks are not followed by its own row, so their CPU time is left out", sample)
   end
 end
 

@@ -125,6 +125,12 @@ local function job_line(header, item)
       absent[name] = nil
     end
   end
+  if header.separator and header.title and header.title:find(" $") then -- padded, as by copying from a terminal
+    for _, prefix in ipairs { "_", "_step_" } do
+      local last = table.remove(field_names(header, prefix))
+      item.fields[last] = ([[capture(%s, "^(?s:.*[^ ])?")]]):format(last)
+    end
+  end
   table.insert(item, 1, "job")
   item.types, item.fields = TYPES, accounting.merged(absent, FIELDS, { id = "_id" }, item.fields)
   return line(item)

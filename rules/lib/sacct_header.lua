@@ -8,6 +8,7 @@ local sacct_header = {}
 ---@field widths? integer[] in place of a separator
 ---@field title? string the header's own line
 ---@field skip? integer
+---@field lone_cr? boolean
 
 local LINES_SEARCHED = 8
 local NO_HEADER = "there is no header with JobID in it; for sacct --noheader, name the columns with --fields"
@@ -42,11 +43,12 @@ end
 
 ---@param text string
 ---@param separator string
+---@param most? integer the last piece then has all the rest
 ---@return string[]
-function sacct_header.cut(text, separator)
+function sacct_header.cut(text, separator, most)
   local pieces, at = {}, 1
   repeat
-    local first, last = text:find(separator, at, true)
+    local first, last = text:find(separator, #pieces + 1 == most and #text + 1 or at, true)
     pieces[#pieces + 1] = text:sub(at, first and first - 1)
     at = last and last + 1
   until not at
@@ -98,7 +100,8 @@ end
 ---@param head string
 ---@return SacctHeader?
 function sacct_header.find(head)
-  local at = 1
+  local at, lone_cr = 1, not head:find("\n", 1, true) and head:find("\r", 1, true) ~= nil
+  head = lone_cr and head:gsub("\r", "\n") or head
   for _ = 1, LINES_SEARCHED do
     local title, after = head:match("^([^\n]*)\n?()", at)
     title = title:gsub("\r$", "")
@@ -106,7 +109,7 @@ function sacct_header.find(head)
       local ruler, after_ruler = head:match("^(%-[- ]*)\r?\n?()", after)
       local header = ruler and fixed_width(title, ruler) or separated(title)
       if header and (header.separator or "|"):find("[^ ]") then
-        header.skip = (header.widths and after_ruler or after) - 1
+        header.skip, header.lone_cr = (header.widths and after_ruler or after) - 1, lone_cr
         return header
       end
     end

@@ -141,10 +141,11 @@ local function read_row(header, lines, first)
     return values, problem, first
   end
   local pieces, values, problem, last = {}, nil, nil, first
+  local too_many = #header.columns + MOST_SURPLUS + 1
   for at = first, #lines do
-    local more = sacct_header.cut(lines[at], header.separator)
+    local more = sacct_header.cut(lines[at], header.separator, too_many)
     local is_step = at > first and #more > 1 and (more[header.id] or ""):find("^%d[%d_+]*%.[%w+]+$")
-    if is_step or values and not continues_last(header, more) or #pieces > #header.columns + MOST_SURPLUS then
+    if is_step or values and not continues_last(header, more) or #pieces >= too_many then
       break
     elseif not values then
       more[1] = pieces[1] and table.remove(pieces) .. "\n" .. more[1] or more[1]
@@ -160,7 +161,7 @@ local function read_row(header, lines, first)
     return values, nil, last
   end
   -- A line with the right number of columns stands, even if some value is in a spelling that is new to SHAPES.
-  pieces = sacct_header.cut(lines[first], header.separator)
+  pieces = sacct_header.cut(lines[first], header.separator, too_many)
   return #pieces == #header.columns and pieces or nil, problem or "the row has fewer columns than the header", first
 end
 
@@ -179,7 +180,8 @@ end
 ---@param after_row string
 ---@return string? block nil if its first row is not a job's
 function mender.mend(header, text, between_columns, after_row)
-  local lines = sacct_header.cut(text:gsub("[" .. between_columns .. after_row .. "]", "?"), "\n")
+  text = text:gsub("[" .. between_columns .. after_row .. "]", "?"):gsub("\n\0+", "\n")
+  local lines = sacct_header.cut(text, "\n")
   local job, problem, last = read_row(header, lines, 1)
   local id = job and job[header.id] or ""
   if not job or not (id:find("^%d[%d_+]*$") or id:find("^%d+_%[")) then
