@@ -155,8 +155,9 @@ def test_a_rules_option_and_function(write):
 
 @pytest.mark.parametrize(
     "code",
-    ["io.open('x')", "os.exit()", "load('')", "debug.sethook()", "coroutine.wrap(print)", "string.dump(next)", "leak = 1",
-     "getmetatable('').__index = {}", "setmetatable({}, { __gc = next })", "require 'native'", "options.limit = 1"],
+    ["io.open('x')", "os.exit()", "load('')", "debug.sethook()", "coroutine.wrap(print)", "string.dump(next)",
+     "leak = 1", "getmetatable('').__index = {}", "setmetatable({}, { __gc = next })", "require 'native'",
+     "options.limit = 1"],
 )  # fmt: skip
 def test_the_sandbox(write, code):
     rule = write("r.lua", f"{code}\nreturn format {{ line {{ 'a', '{{b}}' }} }}")

@@ -12,7 +12,8 @@ def timeline(text, *options):
 def test_empty_buckets_are_shown_for_each_key():
     rows = timeline("600 a 1\n610 b 2\n1250 a 4\n", "--every", "5m", "--by", "key", "--show", "count as c, sum(n) as s")
     assert [tuple(row.values()) for row in rows] == [
-        (600, "a", 1, 1), (600, "b", 1, 2), (900, "a", 0, None), (900, "b", 0, None), (1200, "a", 1, 4), (1200, "b", 0, None),
+        (600, "a", 1, 1), (600, "b", 1, 2), (900, "a", 0, None), (900, "b", 0, None),
+        (1200, "a", 1, 4), (1200, "b", 0, None),
     ]  # fmt: skip
 
 
@@ -24,7 +25,8 @@ def test_the_width_suits_the_span():
 
 
 def test_days_and_hours_follow_daylight_saving():
-    text = "2026-10-24T23:59+02:00 a 1\n2026-10-25T02:30+02:00 a 1\n2026-10-25T02:30+01:00 a 1\n2026-10-26T00:01+01:00 a 1\n"
+    text = "2026-10-24T23:59+02:00 a 1\n2026-10-25T02:30+02:00 a 1\n"
+    text += "2026-10-25T02:30+01:00 a 1\n2026-10-26T00:01+01:00 a 1\n"
     days = timeline(text, "--zone", "Europe/Paris", "--every", "1d")
     assert [row["count"] for row in days] == [1, 2, 1] and days[2]["time"] - days[1]["time"] == 25 * 3600
     hours = timeline(text, "--zone", "Europe/Paris", "--every", "1h")

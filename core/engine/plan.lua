@@ -10,7 +10,7 @@ local settings = require "script.settings"
 ---@field layout Layout
 ---@field routes table<string, integer> of the kinds that may be emitted
 ---@field units table<string, string> by "table key index" or "table argument index"
----@field asked table<string, { graph: Graph, term: Term }[]> each field that the query names, where it was found
+---@field asked table<string, { [integer]: { graph: Graph, term: Term }, place: string|false }> by field
 ---@field left_out table<string, boolean> fields that the query's columns have no place for
 ---@field sample string
 ---@field private tables Query[]

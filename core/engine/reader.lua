@@ -146,7 +146,7 @@ function Reader:choose(file)
     return format
   elseif not head:find("[^%s\0]") and not file.long or self:falls_to_lead(file, format) then
     return lead
-  elseif format and orders.presumed and not lead.general and detect.judge(lead, head, file) then
+  elseif format and lead and orders.presumed and not lead.general and detect.judge(lead, head, file) then
     return lead -- one log inside another, such as a program's inside its batch job's
   elseif
     format

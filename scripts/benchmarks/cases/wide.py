@@ -75,7 +75,8 @@ def exports(bench: Bench) -> Iterator[Case]:
 
 def reports(bench: Bench) -> Iterator[Case]:
     log, source = bench.generated("access.log", "access", 2_000_000), read_csv("access.log")
-    default = f"select split_part(c5,' ',2), count(*) n, sum(c7), count(distinct c0), count_if(c6 >= 400) from {source} group by 1"
+    shown = "count(*) n, sum(c7), count(distinct c0), count_if(c6 >= 400)"
+    default = f"select split_part(c5,' ',2), {shown} from {source} group by 1"
     peer = duckdb(f"{default} order by n desc limit 20")
     yield Case("report: access log's own table", "moonsift access.log", "DuckDB", peer, [log])
     yield Case("report: notable", "moonsift notable access.log", "DuckDB", peer, [log])
@@ -89,7 +90,8 @@ def reports(bench: Bench) -> Iterator[Case]:
 def outputs(bench: Bench) -> Iterator[Case]:
     log = bench.generated("access.log", "access", 2_000_000)
     table = "top --by client,method,status --show 'count, sum(bytes)' --limit 0 access.log"
-    query = f"select c0, split_part(c5,' ',1), c6, count(*) n, sum(c7) from {read_csv('access.log')} group by all order by n desc"
+    query = f"select c0, split_part(c5,' ',1), c6, count(*) n, sum(c7) from {read_csv('access.log')}"
+    query += " group by all order by n desc"
     modes = {
         "csv": "csv",
         "json": "json",
