@@ -97,7 +97,7 @@ def gridengine(job: Job) -> str:
 
 
 def qacct(job: Job) -> str:
-    values = {
+    values: dict[str, object] = {
         **dict(qname="all.q", hostname="node01", group="lab", owner=job.user, project="NONE", jobname=job.name),
         **dict(jobnumber=job.id, taskid="undefined", account="sge", priority=0, qsub_time=ctime(job.start - 60)),
         **dict(start_time=ctime(job.start), end_time=ctime(job.end), granted_pe="smp", slots=job.cpus, failed=0),
