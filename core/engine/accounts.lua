@@ -58,7 +58,7 @@ local function describe(note)
   local first, message = note.places[1], native.printable(note.message)
   if not first.path then
     return message
-  elseif note.count == 1 and note.kind ~= "failed" and note.kind ~= "skipped" then
+  elseif note.kind == "text" or note.count == 1 and note.kind ~= "failed" and note.kind ~= "skipped" then
     return ("%s: %s%s"):format(
       where(first),
       message,
@@ -126,8 +126,14 @@ function accounts.settle(job, kinds, listing)
   end
   local warnings, complete, skipped = { table.unpack(listing.warnings) }, listing.complete, listing.skipped
   table.sort(notes, earlier)
+  local has_numbers = {}
   for _, note in ipairs(notes) do
-    warnings[#warnings + 1] = describe(note)
+    has_numbers[note.message] = has_numbers[note.message] or note.kind == "number"
+  end
+  for _, note in ipairs(notes) do
+    if note.kind ~= "number" and (note.kind ~= "text" or has_numbers[note.message]) then
+      warnings[#warnings + 1] = describe(note)
+    end
     complete = complete and note.kind ~= "damage"
     skipped = skipped + (note.kind == "skipped" and note.count or 0)
   end

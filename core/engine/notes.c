@@ -5,7 +5,7 @@
 /* A rule that puts a value into its message must not make reading quadratic. */
 enum { MAX_MESSAGES = 200 };
 
-const char *const NOTE_KINDS[] = {"failed", "warning", "skipped", "damage", NULL};
+const char *const NOTE_KINDS[] = {"failed", "warning", "skipped", "damage", "number", "text", NULL};
 
 static Note *find_note(Notes *notes, NoteKind kind, const char *message) {
     static const char other[] = "other problems";

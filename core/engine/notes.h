@@ -11,6 +11,8 @@ typedef enum {
     NOTE_WARNING, /* the result stands */
     NOTE_SKIPPED, /* files of a folder that hold something else */
     NOTE_DAMAGE,  /* the result is incomplete */
+    NOTE_NUMBER,  /* this and the next are a warning only if both come with one message */
+    NOTE_TEXT,
 } NoteKind;
 
 typedef struct {

@@ -19,9 +19,16 @@ static const Value *number(Program *program, Node *node) {
     return &node->own;
 }
 
+/* Notes its first number and its first text. `number` has a bit for each kind of note so far. */
 static const Value *number_if_any(Program *program, Node *node) {
     const Value *input = node_input(program, node, 0);
-    return value_has_text(input) && value_to_number(input, &node->own) ? &node->own : input;
+    const Value *value = value_has_text(input) && value_to_number(input, &node->own) ? &node->own : input;
+    NoteKind kind = value_is_number(value) ? NOTE_NUMBER : NOTE_TEXT;
+    if (value->type != VALUE_NULL && !(node->number & 1 << kind)) {
+        node->number |= 1 << kind;
+        reading_note(program->reading, kind, node->label, 1, input);
+    }
+    return value;
 }
 
 /* `number` is the operator's character. */

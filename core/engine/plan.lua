@@ -93,7 +93,10 @@ function Plan:argument(scope, query, accumulator)
     and term.class ~= "number"
     and term.type ~= "text"
   then
-    return scope.graph:add("number_if_any", { Graph.number_form(term) }, "any")
+    local label = ("`%s` has both numbers and text, so min and max pass over the text"):format(
+      accumulator.expression.text
+    )
+    return scope.graph:add("number_if_any", { Graph.number_form(term) }, "any", { label = label })
   end
   return term
 end
