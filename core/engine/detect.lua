@@ -180,6 +180,14 @@ function detect.yields_any(format, kinds)
   return false
 end
 
+detect.LONE_CR = "its lines seem to end in CR alone, as on old Macs; convert them with tr '\\r' '\\n'"
+
+---@param head string
+---@return boolean
+function detect.has_lone_cr(head)
+  return (head:find("\n", 1, true) or #head) == #head and head:find("^[^\r\0]*\r[^\n]") ~= nil
+end
+
 ---@class Lead the format that a run is shaped by, and a file in it
 ---@field format? Rule
 ---@field file? File

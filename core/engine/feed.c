@@ -259,7 +259,9 @@ static void cut(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) 
     chunk->lines = newlines - left_newlines + (chunk->length && stop[-1] != '\n');
     if (left && (fetch->broken || left > MAX_FRAME_SIZE)) {
         feed->dropping = end[-1] != '\n';
-        chunk->loss = fetch->broken ? "the line is cut short" : "the line or block is longer than 64 MiB";
+        chunk->loss = fetch->broken                          ? "the line is cut short"
+                      : framing->rows.quote && left_newlines ? "a quote is still open after 64 MiB"
+                                                             : "the line or block is longer than 64 MiB";
         chunk->lost_lines = left_newlines + feed->dropping;
         chunk->lines += chunk->lost_lines;
         chunk->lost_bytes += left;

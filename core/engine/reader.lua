@@ -219,6 +219,15 @@ end
 
 ---@param format Rule
 ---@param file File
+local function check_line_ends(format, file)
+  local may_lack_newlines = not format.binary and not file.guest and not native.head(GLANCE):find("\n.")
+  if may_lack_newlines and require("engine.detect").has_lone_cr(native.head()) then
+    native.note("warning", require("engine.detect").LONE_CR)
+  end
+end
+
+---@param format Rule
+---@param file File
 ---@return string? key
 ---@return integer? header_bytes
 function Reader:key_for(format, file)
@@ -287,6 +296,7 @@ function Reader:read(file, key, alone, growing)
   end
   if not key then
     key, skip = self:key_for(format, file)
+    check_line_ends(format, file)
     self.files[format.name] = (self.files[format.name] or 0) + 1
   end
   if not key then

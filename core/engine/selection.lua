@@ -94,8 +94,10 @@ local function last_resort(lead, report)
   end
   return errors.raise(
     errors.INPUT,
-    "%s is in no known format; name one with -F (see moonsift formats), or describe it with --pattern",
-    path
+    "%s is in no known format; %s",
+    path,
+    detect.has_lone_cr(lead.unknown_head) and detect.LONE_CR
+      or "name one with -F (see moonsift formats), or describe it with --pattern"
   )
 end
 
