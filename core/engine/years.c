@@ -51,7 +51,7 @@ static Value find_stamp(const Years *years, const Value *line, Stamp *stamp) {
     }
     for (size_t i = first; i <= farthest && i < line->length; i++) {
         const char *at = line->text + i;
-        if (!is_word_byte(*at) || (i && is_word_byte(at[-1])))
+        if (!is_word_byte(*at) || (i && is_word_byte(at[-1])) || (i > 1 && at[-1] == '/' && is_digit(at[-2])))
             continue;
         size_t length = stamp_read(at, line->length - i, layout, stamp);
         if (!length && layout && is_digit(*at))

@@ -30,11 +30,13 @@ typedef struct {
 } Frame;
 
 /* Reads the line from `at` to `stop`, which is a newline or `end`, less any CR and the NULs that rotation
- * leaves in front. Returns the next line. */
+ * leaves in front, or the byte-order mark of a file that was joined on. Returns the next line. */
 static inline const char *line_up_to(const char *at, const char *stop, const char *end, Value *line) {
     const char *next = stop < end ? stop + 1 : end;
     while (at < stop && *at == '\0')
         at++;
+    if (stop - at >= 3 && __builtin_expect(*at == '\xef', 0) && at[1] == '\xbb' && at[2] == '\xbf')
+        at += 3;
     if (stop > at && stop[-1] == '\r')
         stop--;
     *line = value_text(at, (size_t)(stop - at));

@@ -149,6 +149,7 @@ Splitter *pairs_splitter(const PairStyle *style, const char *const *keys, size_t
     self->style = *style;
     self->separator_twin = style->separator == ' ' ? '\t' : style->separator;
     self->assign_twin = style->assign == ' ' && style->separator != '\t' ? '\t' : style->assign;
+    self->is_padding['\0'] = style->separator == '\n'; /* as rotation leaves before a line */
     self->is_padding[' '] = style->separator != ' ';
     self->is_padding['\t'] = !is_blank(style->separator);
     if (keys_init(&self->keys, count, style->fold_case, &self->base.memory))

@@ -110,7 +110,8 @@ return format {
   kind { "incomplete_ad" },
 
   detect = function(head)
-    local ads = head:find("^%s*[%w_]+ *=") or head:find("^%s*[%[{]") or head:find("^%s*%-%- S")
+    local at = head:sub(1, 512):match("^[^\n]-[$#] [^\n]*\n()") -- past a pasted prompt
+    local ads = head:find("^%s*[%w_]+ *=", at) or head:find("^%s*[%[{]", at) or head:find("^%s*%-%- S", at)
     if not ads or not has_attribute(head, "JobStatus") or not has_attribute(head, "ClusterId") then
       return false
     end

@@ -69,7 +69,7 @@ end
 function classad.syntax(head)
   return head:find("^%s*<%?xml") and "xml"
     or head:find("^%s*{%s*%[") and "new"
-    or head:find("^%s*[%[{]") and "json"
+    or head:find("^%s*[%[{]") and not head:find('^%[[^%s"]+@') and "json" -- not a pasted [user@host dir]$
     or "long"
 end
 

@@ -67,6 +67,9 @@ local RUN_END = regex [[(?x)
 ---@param code integer
 ---@return Attributes
 function events.from_text(body, code)
+  if body:byte() == 10 or body:find("\n\n", 1, true) or body:find("\0", 1, true) then
+    body = ("\n" .. body):gsub("\n[\n\0]+", "\n"):sub(2) -- blank lines, and the NULs that a crash leaves
+  end
   if code == SUBMITTED then
     return { LogNotes = body:match("DAG Node: [^\n]*") }
   elseif code == HELD or code == ABORTED then

@@ -208,7 +208,7 @@ end
 ---@param whole boolean the body is all of the table
 ---@return (string|false)[] false for a column with nothing in it
 local function column_names(headings, body, whole)
-  local names, taken = {}, {}
+  local names, copies = {}, {}
   for i, heading in ipairs(headings) do
     local stem = trimmed(heading:gsub("\u{a0}", " "):gsub("%s*\n%s*", " ")):gsub('^"(.*)"$', "%1")
     local used = stem ~= "" or not whole
@@ -216,12 +216,12 @@ local function column_names(headings, body, whole)
       used = used or row.cells[i] and row.cells[i]:find("%S")
     end
     stem = stem == "" and "column_" .. i or stem
-    local name, copy = stem, 1
-    while taken[name] do
-      copy = copy + 1
-      name = stem .. "_" .. copy
+    local name = stem
+    while copies[name] do
+      copies[stem] = copies[stem] + 1
+      name = stem .. "_" .. copies[stem]
     end
-    names[i], taken[name] = used and name or false, true
+    names[i], copies[name] = used and name or false, 1
   end
   return names
 end
@@ -286,7 +286,7 @@ function sheet.header(head, file, dialect)
       ("both `%s` and `%s` split the rows evenly; choose with --delimiter"):format(reading.separator, rival.separator)
     )
   elseif not reading.rows[1] then
-    refuse("there is no row of headings in the first 64 KiB; is a quote left open?")
+    refuse("no row of headings ends in the first 64 KiB; are there too many columns, or is a quote left open?")
   end
   local spaced = with_spaces(reading, lines, dialect)
   reading = spaced or reading
