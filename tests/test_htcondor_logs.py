@@ -148,3 +148,19 @@ def test_daemon_log(stamp):
     second = {"category": "D_ALWAYS:2", "event": "job_exit", "job": "6.0", "code": 100, "meaning": "exited"}
     assert_like(records("--year", 2027, stdin=log), [first, second])
     assert_like(document(stdin=log)["facts"], {"daemon_starts": 1, "job_exit_reasons": {"100": 1}})
+
+
+def test_a_job_that_spans_rotations_counts_once(write, tmp_path):
+    whole = SAMPLES / "condor-events.log"
+    events = [event + "...\n" for event in whole.read_text().split("...\n")[:-1]]
+    third = len(events) // 3
+    write("logs/EventLog.2", "".join(events[:third]))
+    write("logs/EventLog.1", "".join(events[third : 2 * third]))
+    write("logs/EventLog", "".join(events[2 * third :]))
+
+    def jobs(path):
+        return {job["id"]: {**job, "status_line": None} for job in records(path, "--from", "job")}
+
+    assert jobs(tmp_path / "logs") == jobs(whole) and len(records(tmp_path / "logs")) == len(jobs(whole))
+    write("logs/other.log", whole.read_text())
+    assert len(records(tmp_path / "logs")) == 2 * len(jobs(whole))

@@ -118,7 +118,10 @@ return format {
     }
   end,
 
-  state = "file",
+  state = "run",
+  start = function()
+    return { logs = {}, count = 0 }
+  end,
   finish = function(self)
     require("condorevents").finish(self)
   end,

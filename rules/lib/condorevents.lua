@@ -177,57 +177,112 @@ local function new_job(id, line)
   return {
     id = id, _line = line, status = "unknown", starts = 0, evictions = 0, holds = 0, wall_s = 0,
     submit = nil, start = nil, status_line = nil, running_since = nil, last_wall_s = nil, exit_code = nil,
-    cpu_user_s = nil, cpu_sys_s = nil, cpus = nil, mem_used = nil, mem_req = nil,
+    cpu_user_s = nil, cpu_sys_s = nil, cpus = nil, mem_used = nil, mem_req = nil, place = nil, home = nil, _file = nil,
   }
 end
 
 local NOTHING = {}
 
+---@param job table
+---@param code integer
+---@param time number?
+---@param line integer
+---@param memory number?
+---@param ad Attributes?
+---@return boolean? over
+local function follow(job, code, time, line, memory, ad)
+  local effect = EFFECTS[code]
+  if code == IMAGE_SIZE then
+    return add_memory(job, memory)
+  elseif effect.ends_run and job.running_since then
+    job.last_wall_s = math.max((time or 0) - job.running_since, 0)
+    job.wall_s, job.running_since = job.wall_s + job.last_wall_s, nil
+  end
+  if effect.status and not (effect.unless_held and job.status == "held") then
+    job.status, job.status_line, job.status_text = effect.status, line, nil
+  end
+  apply(job, code, time, ad or NOTHING)
+  if effect.final then
+    job["end"], job.running_since = time, nil
+  end
+  return effect.final
+end
+
+---The jobs of a log, which its rotations share: EventLog, EventLog.old and EventLog.2.gz are one.
+---@param self table
+---@param path string
+---@return table
+local function jobs_of(self, path)
+  local name = path:gsub("%.[bgxz][zs][t2]?$", ""):gsub("%.old$", ""):gsub("[.-]%d[%dT]*$", "")
+  self.logs[name] = self.logs[name] or {}
+  self.path, self.jobs = path, self.logs[name]
+  return self.jobs
+end
+
 ---The function for a log's events. A job is yielded at its end, and from then on is only remembered as over.
+---Rotations may be read in any order, so events outside the file that submitted their job wait until the finish.
 ---@param read fun(body: string, code: integer): Attributes
 ---@return function
 function events.follower(read)
-  return function(self, code, cluster, proc, time, _line, _memory, _body)
-    local effect = EFFECTS[code]
-    if not effect or not cluster or not proc or proc < 0 then
+  return function(self, code, cluster, proc, time, _line, _memory, _body, _file)
+    if not EFFECTS[code] or not cluster or not proc or proc < 0 then
       return
     end
-    local key = cluster << 32 | proc
-    local job = self[key]
+    local jobs, key = self.path == _file and self.jobs or jobs_of(self, _file), cluster << 32 | proc
+    local job, ad = jobs[key], _body and read(_body, code)
     if job == true then
       return
     elseif not job then
       job = new_job(cluster .. "." .. proc, _line)
-      self[key] = job
+      self.count = self.count + 1
+      jobs[key], job.place, job._file = job, self.count, _file
     end
-    if code == IMAGE_SIZE then
-      return add_memory(job, _memory)
-    elseif effect.ends_run and job.running_since then
-      job.last_wall_s = math.max((time or 0) - job.running_since, 0)
-      job.wall_s, job.running_since = job.wall_s + job.last_wall_s, nil
-    end
-    if effect.status and not (effect.unless_held and job.status == "held") then
-      job.status, job.status_line, job.status_text = effect.status, _line, nil
-    end
-    apply(job, code, time, _body and read(_body, code) or NOTHING)
-    if effect.final then
-      job["end"], job.running_since, self[key] = time, nil, true
+    job.home = job.home or code == SUBMITTED and _file or nil
+    if job.home ~= _file then
+      job.waiting = job.waiting or {}
+      job.waiting[_file] = job.waiting[_file] or { time = time or 0, path = _file }
+      table.insert(job.waiting[_file], { code = code, time = time, line = _line, memory = _memory, ad = ad })
+    elseif follow(job, code, time, _line, _memory, ad) then
+      jobs[key], job._file = true, _file
       emit("job", job)
     end
   end
 end
 
----Yields the jobs that have not ended, in the order that they first appeared.
+---@param job table
+local function follow_waiting(job)
+  local stretches = {}
+  for _, stretch in pairs(job.waiting or NOTHING) do
+    stretches[#stretches + 1] = stretch
+  end
+  table.sort(stretches, function(a, b)
+    return a.time < b.time or a.time == b.time and a.path > b.path
+  end)
+  job._file = job.home
+  for _, stretch in ipairs(stretches) do
+    job._file = stretch.path
+    for _, event in ipairs(stretch) do
+      if follow(job, event.code, event.time, event.line, event.memory, event.ad) then
+        return
+      end
+    end
+  end
+end
+
+---Yields the jobs that are left, in the order that they first appeared.
 ---@param self table
 function events.finish(self)
-  local open = {}
-  for _, job in pairs(self) do
-    open[#open + 1] = job ~= true and job or nil
+  local left = {}
+  for _, jobs in pairs(self.logs) do
+    for _, job in pairs(jobs) do
+      left[#left + 1] = job ~= true and job or nil
+    end
   end
-  table.sort(open, function(a, b)
-    return a._line < b._line
+  table.sort(left, function(a, b)
+    return a.place < b.place
   end)
-  for _, job in ipairs(open) do
+  for _, job in ipairs(left) do
+    follow_waiting(job)
     emit("job", job)
   end
 end
