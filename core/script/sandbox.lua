@@ -26,7 +26,9 @@ function string.rep(text, count, separator) ---@diagnostic disable-line: duplica
 end
 
 function table.move(from, first, last, ...) ---@diagnostic disable-line: duplicate-set-field
-  assert(last - first < MOST_MOVED and last < math.maxinteger // 2, "too many elements to move")
+  if last - first >= MOST_MOVED or last >= math.maxinteger // 2 then
+    errors.mistake(nil, "too many elements to move")
+  end
   return move(from, first, last, ...)
 end
 
