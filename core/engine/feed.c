@@ -125,7 +125,8 @@ bool feed_is_long(const Feed *feed) {
 
 size_t feed_read(Feed *feed, void *bytes, size_t length) {
     size_t left = feed->head.length - feed->head_taken, got = length < left ? length : left;
-    memcpy(bytes, feed->head.bytes + feed->head_taken, got);
+    if (bytes)
+        memcpy(bytes, feed->head.bytes + feed->head_taken, got);
     feed->head_taken += got;
     if (got < length && !stream_ended(feed->stream))
         got += stream_read(feed->stream, (char *)bytes + got, length - got);
@@ -176,8 +177,17 @@ static void fetch_range(Feed *feed, Fetch *fetch) {
     fetch->error = got < 0 ? errno : fetch->length < wanted ? -1 : 0;
 }
 
+/* A small input is all in its head, which then serves as its one chunk. */
+static size_t read_or_borrow(Feed *feed, Fetch *fetch, size_t wanted, bool first) {
+    size_t left = feed->head.length - feed->head_taken;
+    if (!first || feed->carry.length || left >= wanted || !stream_ended(feed->stream) || feed->lone_cr)
+        return feed_read(feed, fetch->bytes, wanted);
+    fetch->bytes = feed->head.bytes + feed->head_taken;
+    return feed_read(feed, NULL, wanted);
+}
+
 static void fetch_next(Feed *feed, Fetch *fetch, size_t wanted) {
-    fetch->length = feed_read(feed, fetch->bytes, wanted);
+    fetch->length = read_or_borrow(feed, fetch, wanted, feed->tickets == 1);
     feed->drained = fetch->drains = fetch->length < wanted;
     fetch->broken = fetch->drains && stream_problem(feed->stream);
     fetch->ends = fetch->drains && (!feed->growing || fetch->broken || stream_ended(feed->stream));

@@ -2,21 +2,40 @@
 
 #include "scan/masks.h"
 
-KERNEL size_t count(const char *text, size_t length, const bool wide) {
+typedef uint8_t Lanes __attribute__((vector_size(VECTOR_SIZE)));
+
+/* Each lane counts its own matches, and the lanes are added up before one can overflow. */
+KERNEL size_t count(const char *text, size_t length) {
+    enum { STEP = 2 * VECTOR_SIZE, MOST_STEPS = 127 };
     size_t newlines = 0, i = 0;
-    for (; i + VECTOR_SIZE <= length; i += VECTOR_SIZE)
-        newlines += (size_t)__builtin_popcount(vector_equal(text + i, '\n', wide));
+    while (length - i >= STEP) {
+        Lanes sums[2] = {{0}}, bytes;
+        size_t steps = (length - i) / STEP < MOST_STEPS ? (length - i) / STEP : MOST_STEPS;
+        for (; steps; steps--) {
+            for (int half = 0; half < 2; half++, i += VECTOR_SIZE) {
+                memcpy(&bytes, text + i, sizeof bytes);
+                sums[half] -= (Lanes)(bytes == '\n');
+            }
+        }
+        uint8_t lanes[VECTOR_SIZE];
+        sums[0] += sums[1];
+        memcpy(lanes, sums, sizeof lanes);
+        unsigned sum = 0;
+        for (int lane = 0; lane < VECTOR_SIZE; lane++)
+            sum += lanes[lane];
+        newlines += sum;
+    }
     for (; i < length; i++)
         newlines += text[i] == '\n';
     return newlines;
 }
 
 WIDE static size_t count_wide(const char *text, size_t length) {
-    return count(text, length, true);
+    return count(text, length);
 }
 
 size_t count_newlines(const char *text, size_t length, bool wide) {
-    return wide ? count_wide(text, length) : count(text, length, false);
+    return wide ? count_wide(text, length) : count(text, length);
 }
 
 /* Two stops are written for each mask whether or not it has them, since a branch on that would often miss. */

@@ -211,7 +211,7 @@ Script *script_new(const atomic_bool *interrupted, lua_CFunction open_engine) {
     Failure failure = {0};
     if (script->lua) {
         *(Script **)lua_getextraspace(script->lua) = script;
-        lua_gc(script->lua, LUA_GCINC, 400, 400, 0);
+        lua_gc(script->lua, LUA_GCGEN, 25, 100);
         if (script_call(script, open_libraries, (void *)&open_engine, &failure) == MOONSIFT_OK)
             return script;
     }
