@@ -2,9 +2,11 @@
 
 #include "script/bindings.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 enum {
@@ -146,14 +148,30 @@ static void *run_watchdog(void *argument) {
     return NULL;
 }
 
+/* The kernel often queues a new thread behind its creator for milliseconds, which is as long as a round of
+ * pushed bytes lasts. Returns whether it must start elsewhere, and then be given back the `allowed` CPUs. */
+static bool start_elsewhere(pthread_attr_t *attributes, cpu_set_t *allowed) {
+    /* A hardened service's filter may kill it for choosing CPUs. */
+    int here = prctl(PR_GET_SECCOMP) == 0 ? sched_getcpu() : -1;
+    if (here < 0 || sched_getaffinity(0, sizeof *allowed, allowed) != 0 || CPU_COUNT(allowed) < 2)
+        return false;
+    cpu_set_t others = *allowed;
+    CPU_CLR(here, &others);
+    return pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
+}
+
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all, old;
     pthread_attr_t attributes;
     sigfillset(&all);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK);
+    cpu_set_t allowed;
+    bool confined = start_elsewhere(&attributes, &allowed);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    if (started && confined)
+        pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     pthread_attr_destroy(&attributes);
     return started;
