@@ -172,3 +172,9 @@ def test_statuses(write):
     assert not document("-F", "access", junk, status=2)["input"]["complete"]
     assert run(write("empty.log", "")).out == "The input is empty.\n"
     assert "no records in 1 line" in run(junk, "--pattern", "took {s}").out
+
+
+@pytest.mark.parametrize("report", ["top", "records", "timeline", "jobs"])
+def test_a_file_of_blanks_is_empty_and_one_of_nuls_is_no_crash(write, report):
+    assert "nil value" not in run(report, write("nuls", bytes(8)), status=None).err
+    assert document(report, write("blanks", "\n \n"))["input"]["records"] == 0

@@ -134,6 +134,14 @@ def test_a_regex_that_takes_too_long(write, regex, line):
     assert f"backtracks too much\n  while reading {path}:2" in capped("--regex", regex, path, status=2).err
 
 
+@pytest.mark.parametrize("key", ["starts", "ends"])
+def test_a_regex_that_takes_too_long_to_bound_a_block(write, key):
+    bounds = {"starts": '"begin {id}"', "ends": '"end"', key: 'regex "^(a+)+ took"'}
+    rule = write("rules/slow.lua", 'return format { block { "b", starts = %(starts)s, ends = %(ends)s } }' % bounds)
+    path = write("a", "begin 1\n" + "a" * 100 + "b took\nend\n")
+    assert "backtracks too much" in capped("records", "--rules", rule.parent, "-F", "slow", path, status=2).err
+
+
 def test_a_long_line_matches_as_a_short_one_does(write):
     lines = ["x" * offset + "<ab12>" + "y" * (40_000 - offset) for offset in [*range(60), 32_750, 40_000]]
     path = write("a", "\n".join(lines))

@@ -282,9 +282,11 @@ function Reader:read(file, key, alone, growing)
   if file.guest and (not format or format.state or format.read) then
     return "skipped" -- another shard has the whole file
   elseif not format then
-    self.empty = self.empty + (native.head(1) == "" and 1 or 0)
-    if native.head(1) ~= "" then
+    if native.head():find("%S") or file.long then
+      why = why or "in no known format"
       native.note(file.named and "damage" or "skipped", file.named and "not read: it is " .. why or why)
+    else
+      self.empty = self.empty + 1
     end
     return "skipped"
   elseif open and format.read then

@@ -151,6 +151,9 @@ static void scan_every_frame(Worker *worker, const char *end, ArenaMark mark) {
     while (frame->next < end) {
         begin_frame(worker, frame->next);
         frame_advance(&worker->plan->framing, frame, end);
+        if (frame->problem)
+            script_raise(worker->reading.script->lua, MOONSIFT_LIMIT, "%s: a block's starts or ends: %s",
+                         worker->reading.script->rule, frame->problem);
         apply_first_rule(worker);
         end_frame(worker, mark);
     }

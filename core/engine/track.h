@@ -18,7 +18,7 @@ struct Track {
     bool stale; /* the file was not as expected, so nothing was read */
     bool skipped;
     bool has_line; /* or is binary, so that the format can be told */
-    Trail *trail; /* while it is open */
+    Trail *trail;  /* while it is open */
 };
 
 /* A feed that goes on from the mark: in the file, or with only what is carried. NULL without memory. */

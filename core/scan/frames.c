@@ -73,12 +73,18 @@ bool line_is_blank(const Value *line) {
     return true;
 }
 
-static bool any_matches(const Framing *framing, const PatternList *patterns, const Value *line) {
+/* A pattern that gives up counts as matching, which ends the search, and leaves its reason in `problem`. */
+static bool any_matches(const Framing *framing, const PatternList *patterns, const Value *line,
+                        const char **problem) {
     bool found = false;
     ArenaMark mark = arena_mark(framing->scratch);
     for (size_t i = 0; i < patterns->count && !found; i++) {
         Splitter *splitter = patterns->splitters[i];
-        found = splitter->split(splitter, line->text, line->length, framing->scratch) == SPLIT_MATCH;
+        SplitResult result = splitter->split(splitter, line->text, line->length, framing->scratch);
+        bool undecided = result == SPLIT_GAVE_UP && !splitter->entries;
+        if (undecided && problem)
+            *problem = splitter->problem;
+        found = result == SPLIT_MATCH || undecided;
     }
     arena_rewind(framing->scratch, mark);
     return found;
@@ -96,14 +102,14 @@ static void advance_row(const Framing *framing, Frame *frame, const char *end) {
 }
 
 static void extend_block(const Framing *framing, Frame *frame, const char *end) {
-    frame->closed = any_matches(framing, &framing->ends, &frame->head);
+    frame->closed = any_matches(framing, &framing->ends, &frame->head, &frame->problem);
     while (!frame->closed && frame->next < end) {
         Value line;
         const char *next = line_read(frame->next, end, &line);
-        frame->next_starts = any_matches(framing, &framing->starts, &line);
+        frame->next_starts = any_matches(framing, &framing->starts, &line, &frame->problem);
         if (frame->next_starts)
             return;
-        frame->closed = any_matches(framing, &framing->ends, &line);
+        frame->closed = any_matches(framing, &framing->ends, &line, &frame->problem);
         frame->next = next;
         frame->lines++;
     }
@@ -118,8 +124,9 @@ void frame_advance(const Framing *framing, Frame *frame, const char *end) {
         return;
     }
     frame->rest = frame->next = line_read(frame->next, end, &frame->head);
-    if (framing->starts.count ? starts || any_matches(framing, &framing->starts, &frame->head)
-                              : framing->ends.count && !line_is_blank(&frame->head))
+    if (framing->starts.count
+            ? starts || any_matches(framing, &framing->starts, &frame->head, &frame->problem)
+            : framing->ends.count && !line_is_blank(&frame->head))
         extend_block(framing, frame, end);
 }
 
@@ -133,9 +140,9 @@ const char *frames_cut(const Framing *framing, const char *text, const char *end
         Value line;
         const char *start = line_start(text, after - 1);
         line_read(start, after, &line);
-        if (any_matches(framing, &framing->ends, &line))
+        if (any_matches(framing, &framing->ends, &line, NULL))
             return lines_end > after && !framing->starts.count ? after : lines_end;
-        if (any_matches(framing, &framing->starts, &line))
+        if (any_matches(framing, &framing->starts, &line, NULL))
             return start;
         after = start;
     }
@@ -148,9 +155,9 @@ const char *frames_first_cut(const Framing *framing, const char *text, const cha
     for (const char *next; text < end; text = next) {
         Value line;
         next = line_read(text, end, &line);
-        if (any_matches(framing, &framing->starts, &line))
+        if (any_matches(framing, &framing->starts, &line, NULL))
             return text;
-        if (any_matches(framing, &framing->ends, &line))
+        if (any_matches(framing, &framing->ends, &line, NULL))
             return next;
     }
     return NULL;

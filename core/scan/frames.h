@@ -25,8 +25,9 @@ typedef struct {
     const char *rest; /* the other lines run from here to `next` */
     const char *next;
     size_t lines;
-    bool closed;      /* a line in `ends` closed it */
-    bool next_starts; /* the line at `next` is known to be in `starts` */
+    bool closed;         /* a line in `ends` closed it */
+    bool next_starts;    /* the line at `next` is known to be in `starts` */
+    const char *problem; /* why it is unknown where the frame ends */
 } Frame;
 
 /* Reads the line from `at` to `stop`, which is a newline or `end`, less any CR and the NULs that rotation
