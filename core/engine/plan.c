@@ -109,6 +109,14 @@ static void read_literals(Plan *plan, int spec) {
     plan->literals = script_need(lua, literals_new(literals, count, &sample, width));
 }
 
+static void prepare_batches(Plan *plan) {
+    lua_State *lua = plan->frames.lua;
+    const Node *match = plan->rule_count ? plan->rules[0].match : NULL;
+    if (match && match->operation == find_operation(lua, "split") && match->splitter->split_many &&
+        match->inputs[0]->operation == find_operation(lua, "head"))
+        plan->split_ahead = program_take(&plan->frames, SPLIT_BATCH * match->splitter->count, sizeof(Value));
+}
+
 /* plan(description) */
 static int new_plan(lua_State *lua) {
     Script *script = script_of(lua);
@@ -128,6 +136,7 @@ static int new_plan(lua_State *lua) {
     plan->time_layout = member_string(lua, 1, "time_layout");
     read_framing(&plan->frames, 1, &plan->framing);
     read_literals(plan, 1);
+    prepare_batches(plan);
     arena_rewind(&script->scratch, mark);
     lua_settop(lua, 2);
     return 1;

@@ -47,6 +47,7 @@ typedef struct {
     size_t *literal_rules;
     uint64_t *literals_found;
     size_t literal_count;
+    Value *split_ahead; /* room for a batch's fields, if the first pattern can take lines in batches */
     bool in_order;
     const char *time_layout; /* NULL if no time is read */
 } Plan;

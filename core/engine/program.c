@@ -38,8 +38,8 @@ static Value pop_constant(Program *program) {
 }
 
 Operation find_operation(lua_State *lua, const char *name) {
-    const NamedOperation *const lists[] = {FIELD_OPERATIONS, EXPRESSION_OPERATIONS};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    const NamedOperation *const lists[] = {FIELD_OPERATIONS, EXPRESSION_OPERATIONS, NULL};
+    for (size_t i = 0; lists[i]; i++)
         for (const NamedOperation *entry = lists[i]; entry->name; entry++)
             if (strcmp(entry->name, name) == 0)
                 return entry->operation;

@@ -39,7 +39,7 @@ static uint64_t rank(Selection *selection, Node *sort, Node *filter) {
             continue;
         total++;
         if (!ranking_offer(&selection->ranking,
-                           (Ranked){sort ? *evaluate_on(program, row, sort) : value_null(), row}))
+                           (Ranked){sort ? *evaluate_on(program, row, sort) : value_null(), .row = row}))
             script_no_memory(program->lua);
     }
     ranking_finish(&selection->ranking);

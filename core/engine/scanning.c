@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { SCRATCH_BETWEEN_FLUSHES = 8 * 1024, LINES_AT_ONCE = 256 };
+enum { SCRATCH_BETWEEN_FLUSHES = 8 * 1024, LINES_AT_ONCE = 64 };
 
 static void write_record(Worker *worker, const Sink *sink) {
     Buffer *output = &worker->output;
@@ -132,17 +132,45 @@ static inline void apply_first_rule(Worker *worker) {
         reject_frame(worker);
 }
 
-__attribute__((flatten)) static void scan_every_line(Worker *worker, const char *end, ArenaMark mark) {
+/* Gives a split node its result for this round, as if it had just been evaluated. */
+static inline void preset_split(Program *program, Node *node, bool matched, const Value *fields) {
+    node->value = node_gives(node, value_bool(matched));
+    node->round = program->round;
+    for (size_t i = 0, count = matched ? node->splitter->count : 0; i < count; i++)
+        node->splitter->fields[i] = fields[i];
+}
+
+static inline void scan_batch(Worker *worker, const char **stops, size_t count, const char *end,
+                              ArenaMark mark) {
+    Plan *plan = worker->plan;
     Frame *frame = &worker->reading.frame;
+    Value heads[SPLIT_BATCH];
+    const char *starts[SPLIT_BATCH + 1];
+    starts[0] = frame->next;
+    for (size_t i = 0; i < count; i++)
+        starts[i + 1] = line_up_to(starts[i], stops[i], end, &heads[i]);
+    Node *first = plan->split_ahead ? plan->rules[0].match : NULL;
+    uint32_t matched =
+        first ? first->splitter->split_many(first->splitter, heads, count, plan->split_ahead) : 0;
+    for (size_t i = 0; i < count; i++) {
+        begin_frame(worker, starts[i]);
+        frame->head = heads[i];
+        frame->rest = frame->next = starts[i + 1];
+        if (first)
+            preset_split(&plan->frames, first, matched >> i & 1,
+                         plan->split_ahead + i * first->splitter->count);
+        apply_first_rule(worker);
+        end_frame(worker, mark);
+    }
+}
+
+__attribute__((flatten)) static void scan_every_line(Worker *worker, const char *end, ArenaMark mark) {
+    const Frame *frame = &worker->reading.frame;
     const char *stops[LINES_AT_ONCE + LINE_STOPS_SLACK];
     while (frame->next < end) {
         size_t count = find_line_stops(frame->next, end, stops, LINES_AT_ONCE, worker->plan->framing.wide);
-        for (size_t i = 0; i < count; i++) {
-            begin_frame(worker, frame->next);
-            frame->rest = frame->next = line_up_to(frame->next, stops[i], end, &frame->head);
-            apply_first_rule(worker);
-            end_frame(worker, mark);
-        }
+        for (size_t i = 0; i < count; i += SPLIT_BATCH)
+            scan_batch(worker, stops + i, count - i < SPLIT_BATCH ? count - i : SPLIT_BATCH, end, mark);
     }
 }
 

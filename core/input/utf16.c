@@ -16,7 +16,7 @@ typedef struct {
 
 static Step begin(Utf16 *utf16, const char *encoding) {
     utf16->converter = iconv_open("UTF-8", encoding);
-    utf16->open = utf16->converter != (iconv_t)-1;
+    utf16->open = (intptr_t)utf16->converter != -1;
     return utf16->open ? STEP_MORE : errno == EINVAL ? STEP_UNSUPPORTED : STEP_NO_MEMORY;
 }
 

@@ -4,6 +4,7 @@
 
 #include "scan/backslash.h"
 #include "scan/masks.h"
+#include "value/digits.h"
 #include "value/number.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -120,7 +121,7 @@ KERNEL bool json_take_number(JsonCursor *cursor) {
 }
 
 KERNEL bool json_take_word(JsonCursor *cursor, const char *word, size_t length) {
-    if ((size_t)(cursor->end - cursor->at) < length || memcmp(cursor->at, word, length))
+    if ((size_t)(cursor->end - cursor->at) < length || memcmp(cursor->at, word, length) != 0)
         return false;
     cursor->at += length;
     return true;
@@ -135,7 +136,9 @@ KERNEL bool json_take_bare(JsonCursor *cursor) {
 }
 
 static inline Value json_number(const char *start, size_t length) {
-    Value number;
+    Value number, text = value_text(start, length);
+    if (digits_read(&text, &number) || digits_read_fraction(&text, &number))
+        return number;
     number_read(start, length, '.', &number);
     if (number.type == VALUE_INT || (number.type == VALUE_FLOAT && __builtin_fabs(number.real) < 0x1p63))
         return number;

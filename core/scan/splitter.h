@@ -14,6 +14,8 @@ typedef enum {
 /* Returns false to stop. */
 typedef bool (*EntryVisitor)(void *context, const Value *key, const Value *value);
 
+enum { SPLIT_BATCH = 32 };
+
 typedef struct Splitter Splitter;
 
 /* One thread uses a splitter at a time. Texts are padded (TEXT_PADDING) and shorter than 4 GiB. */
@@ -21,6 +23,9 @@ struct Splitter {
     /* On a match, sets every field: null if absent, else borrowed from the text or from `scratch`.
      * A failed allocation shows in scratch->failed. */
     SplitResult (*split)(Splitter *splitter, const char *text, size_t length, Arena *scratch);
+    /* Only where it is quicker than `split` on each, and never gives up: splits up to SPLIT_BATCH texts into
+     * a row of fields for each, and returns a bit for each that matched. */
+    uint32_t (*split_many)(Splitter *splitter, const Value *texts, size_t count, Value *rows);
     /* Only where the text names its own fields: visits them all, in order, repeats included. */
     SplitResult (*entries)(Splitter *splitter, const char *text, size_t length, Arena *scratch,
                            EntryVisitor visit, void *context);

@@ -142,7 +142,9 @@ KERNEL const char *take_step(const Step *step, const char *at, const char *end, 
 /* Each step starts where the last one ended, so a line costs the sum of their latencies. Where a field has
  * had one length for a while, a branch lets the processor run ahead on that length while the search confirms
  * it. */
-static inline size_t predicted(Step *step, size_t length) {
+static inline size_t predicted(Step *step, size_t length, const bool predicts) {
+    if (!predicts)
+        return length;
     if (step->steady >= STEADY) {
         size_t difference = length ^ step->last_length;
         __asm__("" : "+r"(difference)); /* or the compiler would see that both results are the same */
@@ -157,21 +159,21 @@ static inline size_t predicted(Step *step, size_t length) {
 /* Takes a step in the usual case: the first candidate is the literal, written as in the template. Returns
  * NULL to leave anything else to take_step. */
 KERNEL const char *take_step_quickly(Step *step, const char *at, const char *end, const char **field_end,
-                                     const bool wide) {
+                                     const bool predicts, const bool wide) {
     const char *literal = at;
     if (step->kind == STEP_UNTIL) {
         uint64_t found;
         while (!(found = mask_either(literal, step->anchor, step->escape, wide)))
             if ((literal += MASK_BYTES) >= end)
                 return NULL;
-        literal += predicted(step, (size_t)__builtin_ctzll(found));
+        literal += predicted(step, (size_t)__builtin_ctzll(found), predicts);
         if (step->lead && (literal - at < 2 || is_blank(literal[-2])))
             return NULL;
         literal -= step->lead;
     } else if (step->kind == STEP_END) {
         return at == end ? end : NULL;
     } else if (step->kind != STEP_NOTHING) {
-        literal += predicted(step, (size_t)(class_skip(&step->members, at, end, wide) - at));
+        literal += predicted(step, (size_t)(class_skip(&step->members, at, end, wide) - at), predicts);
         if (literal == at)
             return NULL;
     }
@@ -188,7 +190,7 @@ KERNEL SplitResult split(Splitter *splitter, const char *text, size_t length, co
     const char *at = text, *end = text + length;
     for (Value *field = splitter->fields, *last = field + splitter->count; field < last; field++, step++) {
         const char *field_end = at;
-        const char *next = step->quick ? take_step_quickly(step, at, end, &field_end, wide) : NULL;
+        const char *next = step->quick ? take_step_quickly(step, at, end, &field_end, true, wide) : NULL;
         if (__builtin_expect(!next, false) && !(next = take_step(step, at, end, &field_end, wide))) {
             bool whole;
             if (step->kind == STEP_NOTHING && !step->blank_first)
@@ -200,6 +202,50 @@ KERNEL SplitResult split(Splitter *splitter, const char *text, size_t length, co
         at = next;
     }
     return SPLIT_MATCH;
+}
+
+/* Takes one step on all the texts before the next, so that no search has to wait for the one before it. */
+KERNEL uint32_t split_many(Splitter *splitter, const Value *texts, size_t count, Value *rows,
+                           const bool wide) {
+    const char *places[SPLIT_BATCH], *ends[SPLIT_BATCH];
+    size_t width = splitter->count;
+    for (size_t i = 0; i < count; i++) {
+        places[i] = texts[i].text;
+        ends[i] = texts[i].text + texts[i].length;
+    }
+    uint32_t matching = (uint32_t)(((uint64_t)1 << count) - 1);
+    for (size_t column = 0; column < width; column++) {
+        const Step *step = ((Template *)splitter)->steps + column;
+        Step in_registers = *step;
+        uint32_t unusual = step->quick ? 0 : matching;
+        for (uint32_t left = matching & ~unusual; left; left &= left - 1) {
+            size_t i = (size_t)__builtin_ctz(left);
+            const char *at = places[i], *field_end = at;
+            const char *next = take_step_quickly(&in_registers, at, ends[i], &field_end, false, wide);
+            if (__builtin_expect(!next, false)) {
+                unusual |= left & -left;
+                continue;
+            }
+            rows[i * width + column] = value_text(at, (size_t)(field_end - at));
+            places[i] = next;
+        }
+        for (; unusual; unusual &= unusual - 1) {
+            size_t i = (size_t)__builtin_ctz(unusual);
+            const char *at = places[i], *field_end = at;
+            if (!(places[i] = take_step(step, at, ends[i], &field_end, wide)))
+                matching &= ~(unusual & -unusual);
+            rows[i * width + column] = value_text(at, (size_t)(field_end - at));
+        }
+    }
+    return matching;
+}
+
+static uint32_t split_many_portable(Splitter *splitter, const Value *texts, size_t count, Value *rows) {
+    return split_many(splitter, texts, count, rows, false);
+}
+
+WIDE static uint32_t split_many_wide(Splitter *splitter, const Value *texts, size_t count, Value *rows) {
+    return split_many(splitter, texts, count, rows, true);
 }
 
 static SplitResult split_portable(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
@@ -258,6 +304,7 @@ Splitter *template_splitter(const TemplateStep *steps, size_t count, bool wide) 
         return NULL;
     Arena *memory = &template->memory;
     template->splitter = (Splitter){.split = wide ? split_wide : split_portable,
+                                    .split_many = wide ? split_many_wide : split_many_portable,
                                     .destroy = destroy,
                                     .fields = arena_take(memory, count * sizeof(Value)),
                                     .count = count};

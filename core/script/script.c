@@ -213,7 +213,7 @@ Script *script_new(const atomic_bool *interrupted, lua_CFunction open_engine) {
         *(Script **)lua_getextraspace(script->lua) = script;
         lua_gc(script->lua, LUA_GCGEN, 25, 100);
         if (script_call(script, open_libraries, (void *)&open_engine, &failure) == MOONSIFT_OK)
-            return script;
+            return script; // NOLINT(clang-analyzer-unix.Malloc): only a failure has a message
     }
     failure_clear(&failure);
     script_free(script);

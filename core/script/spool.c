@@ -3,11 +3,11 @@
 
 #include "script/bindings.h"
 #include "script/guard.h"
+#include "value/memory.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 * 1024 * 1024, FIRST_PLACES = 64 };
+enum { FIRST_PLACES = 64 };
 
 static const char SPOOL[] = "spool";
 static const size_t MOST_RECORDS = UINT32_MAX / 8 * 7;
@@ -25,15 +25,11 @@ void spool_show_progress(lua_State *lua) {
     }
 }
 
-/* Touching new memory in small pages costs more than all the work on its records. */
 static void reserve(lua_State *lua, Spool *spool, size_t capacity) {
-    void *bytes = NULL;
     size_t size;
-    if (__builtin_mul_overflow(capacity, spool->layout.size, &size) ||
-        posix_memalign(&bytes, size >= HUGE_PAGE ? HUGE_PAGE : sizeof(uint64_t), size))
+    if (__builtin_mul_overflow(capacity, spool->layout.size, &size))
         script_no_memory(lua);
-    if (size >= HUGE_PAGE)
-        madvise(bytes, size, MADV_HUGEPAGE);
+    void *bytes = script_need(lua, allocate_large(size));
     if (spool->count)
         memcpy(bytes, spool->bytes, spool->count * spool->layout.size);
     free(spool->bytes);

@@ -2,6 +2,7 @@
 
 #include "store/key.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 static int compare_places(const Order *a, const Order *b) {
@@ -13,6 +14,8 @@ static int compare_places(const Order *a, const Order *b) {
 }
 
 static int compare_nulls_last(const Value *a, const Value *b, bool ascending) {
+    if (a->type == VALUE_INT && b->type == VALUE_INT)
+        return ((a->integer > b->integer) - (a->integer < b->integer)) * (ascending ? 1 : -1);
     if (a->type == VALUE_NULL || b->type == VALUE_NULL)
         return (a->type == VALUE_NULL) - (b->type == VALUE_NULL);
     return ascending ? value_compare(a, b) : value_compare(b, a);
@@ -23,7 +26,11 @@ static int compare(const void *left, const void *right, void *context) {
     const Table *table = ranking->table;
     const Ranked *a = left, *b = right;
     int order = compare_nulls_last(&a->sort, &b->sort, ranking->ascending);
-    if (!order && table->shape.keeps)
+    if (order)
+        return order;
+    if (a->lead && b->lead && a->lead != b->lead)
+        return a->lead < b->lead ? -1 : 1;
+    if (table->shape.keeps)
         return compare_places((const Order *)a->row, (const Order *)b->row);
     const char *key_a = row_key(table, a->row), *key_b = row_key(table, b->row);
     for (size_t i = 0; !order && i < table->shape.key_count; i++) {
@@ -47,7 +54,18 @@ void ranking_finish(Ranking *ranking) {
         ranking->count = ranking->limit;
 }
 
+static uint64_t lead_of(const Table *table, const Row *row) {
+    Value key =
+        table->shape.key_count && !table->shape.keeps ? key_part(row_key(table, row), 0) : value_null();
+    if (key.type != VALUE_TEXT || !key.length)
+        return 0;
+    uint64_t word;
+    memcpy(&word, key.text, sizeof word);
+    return be64toh(word) & ~UINT64_C(0) << 8 * (key.length < 8 ? 8 - key.length : 0);
+}
+
 bool ranking_offer(Ranking *ranking, Ranked candidate) {
+    candidate.lead = lead_of(ranking->table, candidate.row);
     if (ranking->full && !ranking_precedes(ranking, candidate, ranking->rows[ranking->limit - 1]))
         return true;
     if (ranking->limit && ranking->count > 2 * ranking->limit)

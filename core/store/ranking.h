@@ -7,6 +7,7 @@
 typedef struct {
     Value sort;
     Row *row;
+    uint64_t lead; /* if not 0, the start of its first key, which spares most ties a look at the rows */
 } Ranked;
 
 /* Nulls come last either way. Ties go by key, or for kept records by their place in the input.

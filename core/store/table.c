@@ -3,6 +3,7 @@
 #include "store/key.h"
 #include "store/moments.h"
 #include "store/ranking.h"
+#include "value/memory.h"
 
 #include <stdlib.h>
 #define XXH_INLINE_ALL
@@ -10,7 +11,7 @@
 
 /* A row's place is its page and its offset there in units of eight bytes, in 32 bits together. */
 enum {
-    OFFSET_BITS = 17,
+    OFFSET_BITS = 18,
     LARGEST_PAGE = 8 << OFFSET_BITS,
     SMALLEST_PAGE = 4096,
     MAX_PAGES = (1 << (32 - OFFSET_BITS)) - 1,
@@ -81,14 +82,15 @@ Row *table_next(const Table *table, TableCursor *cursor) {
 }
 
 static bool add_page(Table *table, size_t least) {
-    size_t size = table->page_count < 8 ? (size_t)SMALLEST_PAGE << table->page_count : LARGEST_PAGE;
+    size_t size = table->page_count < 9 ? (size_t)SMALLEST_PAGE << table->page_count : LARGEST_PAGE;
+    size -= TEXT_PADDING;
     size = size < least ? least : size;
     Page *pages =
         table->page_count < MAX_PAGES ? realloc(table->pages, (table->page_count + 1) * sizeof *pages) : NULL;
     if (!pages)
         return false;
     table->pages = pages;
-    pages[table->page_count] = (Page){.bytes = malloc(size + TEXT_PADDING), .size = size};
+    pages[table->page_count] = (Page){.bytes = allocate_large(size + TEXT_PADDING), .size = size};
     if (!pages[table->page_count].bytes)
         return false;
     table->page_count++;
@@ -121,12 +123,12 @@ static inline Row *slot_row(const Table *table, uint64_t slot) {
 
 static bool grow_slots(Table *table) {
     size_t count = table->slot_count ? 2 * table->slot_count : FIRST_SLOT_COUNT;
-    uint64_t *slots = malloc(count * sizeof *slots);
+    uint64_t *slots = allocate_large(count * sizeof *slots);
     if (!slots)
         return false;
     /* Not calloc: reading its untouched pages and then writing them would fault each one twice. */
     explicit_bzero(slots, count * sizeof *slots);
-    for (size_t i = 0; i < table->slot_count; i++) {
+    for (size_t i = 0; table->slots && i < table->slot_count; i++) {
         uint64_t slot = table->slots[i];
         size_t at = (slot >> 32) & (count - 1);
         while (slot && slots[at])
@@ -183,8 +185,8 @@ static inline bool has_keys(const Table *table, const Row *row, const Value *key
 }
 
 static inline Row *find_row(Table *table, const Value *keys, uint32_t hash) {
-    if (table->row_count * 4 >= table->slot_count * (table->slot_count > ROOMY_SLOT_COUNT ? 3 : 1) &&
-        !grow_slots(table))
+    bool crowded = table->row_count * 4 >= table->slot_count * (table->slot_count > ROOMY_SLOT_COUNT ? 3 : 1);
+    if ((crowded || !table->slots) && !grow_slots(table))
         return NULL;
     size_t mask = table->slot_count - 1, at = hash & mask;
     for (uint64_t slot; (slot = table->slots[at]); at = (at + 1) & mask)
@@ -260,7 +262,7 @@ static void read_keys(const Table *table, const Row *row, Value *keys) {
 
 static Ranked ranked_row(const Table *table, Row *row) {
     int sort = table->shape.keep_sort;
-    return (Ranked){sort < 0 ? value_null() : key_part(row_key(table, row), (size_t)sort), row};
+    return (Ranked){sort < 0 ? value_null() : key_part(row_key(table, row), (size_t)sort), .row = row};
 }
 
 static bool append_kept(Table *table, const Value *columns, const Order *order) {
@@ -299,8 +301,8 @@ static bool drop_worst_rows(Table *table) {
 
 bool table_wants(Table *table, const Value *sort, const Order *order) {
     Ranking ranking = {.table = table, .ascending = table->shape.keep_ascending};
-    if (!table->worst ||
-        ranking_precedes(&ranking, (Ranked){*sort, (Row *)order}, ranked_row(table, (Row *)table->worst)))
+    if (!table->worst || ranking_precedes(&ranking, (Ranked){*sort, .row = (Row *)order},
+                                          ranked_row(table, (Row *)table->worst)))
         return true;
     table->dropped++;
     return false;

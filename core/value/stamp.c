@@ -77,8 +77,9 @@ static int64_t guess_year(const Stamp *stamp, const Clock *clock) {
 
 static Value with_fraction(int64_t seconds, int32_t nanosecond) {
     /* A double holds a count of microseconds exactly for 285 years around 1970. */
+    int32_t microsecond = nanosecond / 1000;
     if (nanosecond % 1000 == 0 && seconds > -9000000000 && seconds < 9000000000)
-        return value_float((double)(seconds * 1000000 + nanosecond / 1000) / 1e6);
+        return value_float((double)(seconds * 1000000 + microsecond) / 1e6);
     __int128_t total = (__int128_t)seconds * NANOSECONDS + nanosecond;
     Decimal exact = {.digits = (Wide)(total < 0 ? -total : total), .exponent = -9, .negative = total < 0};
     return value_float(decimal_real(&exact));

@@ -1,6 +1,6 @@
 -- Web server access logs: the common and combined layouts of Apache and nginx, with or without a virtual host.
 
--- In both splits, the template is only a quicker way to the regex's answer for the usual case.
+-- The template is only a quicker way to the regex's answer for the usual case.
 local who = split {
   "_who",
   "{client:[%d.]} - {user}",
@@ -8,8 +8,19 @@ local who = split {
 }
 local request = split {
   "request",
-  "{method:[A-Z]} {target} HTTP/{_version:[%d.]}{$}",
+  
   regex [[^(?<method>[A-Z][A-Z_-]*) +(?<target>.*?\S)(?: +HTTP/(?<_version>\S+))? *$]],
+}
+
+local AGENT = '{bytes} "{referer:escaped}" "{user_agent:escaped}"'
+
+-- Nearly every line has a plain request, which is quickest taken apart along with the rest.
+local usual_line = line {
+  "request",
+  [[{_who} [{time:time}] "{method:[A-Z]} {target:[^%s"\]} HTTP/{_version:[%d.]}" {status:id} ]] .. AGENT,
+  who,
+  split { "_head", '{} [{:time}] "{request:escaped}"' },
+  null = "-",
 }
 
 ---@param ending string the template after the status
@@ -29,7 +40,8 @@ return format {
     "vhost, client, user, time, request, method, target, protocol",
     "status, bytes, referer, user_agent",
   },
-  request_line '{bytes} "{referer:escaped}" "{user_agent:escaped}"',
+  usual_line,
+  request_line(AGENT),
   request_line "{bytes:[%d-]}{$}",
   -- Other fields may follow the common ones, but the line must not be cut off inside a quoted one.
   request_line("{bytes:[%d-]} {_more}", [[matches(_more, '^(?:[^"]++|"(?:[^"\\\\]++|\\\\.)*+")*+$')]]),

@@ -43,7 +43,7 @@ static const char *naive_field(const DelimitedStyle *style, const char *at, cons
             note(out, "%c", *at);
         }
     }
-    for (; !strchr(stops, *at) && strncmp(at, style->separator, strlen(style->separator)); at++)
+    for (; !strchr(stops, *at) && strncmp(at, style->separator, strlen(style->separator)) != 0; at++)
         note(out, "%c", *at);
     note(out, "> ");
     return at;

@@ -13,7 +13,7 @@
 
 typedef enum { GZIP, ZSTD, XZ, BZIP2, ZLIB } Packer;
 static const char *const packer_names[] = {"gzip", "zstd", "xz", "bzip2"};
-#define EACH_PACKER(packer) for (Packer packer = GZIP; packer < ZLIB; packer++)
+#define EACH_PACKER(packer) for (Packer packer = GZIP; (packer) < ZLIB; (packer)++)
 
 static char text[700000];
 static const size_t read_sizes[] = {1, 3, 4096, sizeof text + 1};
@@ -112,7 +112,7 @@ static void expect(const Buffer *stored, size_t length, const char *problem) {
 }
 
 #define EXPECT_TEXT(stored, decoded, problem) \
-    expect_between(stored, sizeof stored - 1, decoded, sizeof decoded - 1, sizeof decoded - 1, problem)
+    expect_between(stored, sizeof(stored) - 1, decoded, sizeof(decoded) - 1, sizeof(decoded) - 1, problem)
 
 static const char *phrase(Packer packer, const char *ending) {
     static char words[80];
