@@ -363,7 +363,7 @@ function Analysis:document(outlet)
       errors.raise(errors.USAGE, "`%s` writes its own output, so it runs only as a command", report.name)
     end
     document.written = true
-    local write, flush = require("engine.render").writer(outlet)
+    local write = outlet:writer()
     if report.stream and not self.streaming then
       self:write_unstreamed(tables, write)
     end
@@ -372,7 +372,7 @@ function Analysis:document(outlet)
       raise_with_damage(result, settled)
     end
     self:add_items(result or {}, document)
-    flush()
+    outlet:write("")
   else
     self:add_items(report.build(tables, self.context), document)
     table.insert(document.items, self:emptiness(settled))

@@ -3,12 +3,14 @@
 #define MOONSIFT_OUTLET_H
 
 #include "script/script.h"
+#include "value/buffer.h"
 
 typedef struct {
     moonsift_writer write;
     void *context;
     const char *path; /* of a file, whose writer returns an errno */
     bool takes_records;
+    Buffer batch;
 } Outlet;
 
 void bind_outlet(lua_State *lua);

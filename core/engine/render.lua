@@ -7,7 +7,7 @@ local settings = require "script.settings"
 
 local render = {}
 
-local BATCH, NONE = 65536, {}
+local NONE = {}
 
 ---The output that the options ask for: by name, or by the extension of the file to write.
 ---@return Rule
@@ -36,34 +36,6 @@ function render.to_file(path, produce, exclusive)
   local result = produce(outlet)
   local done, why = file:commit(false, exclusive)
   return done and result or not done and errors.raise(errors.OUTPUT, "cannot write %s: %s", path, why) or nil
-end
-
----A function that takes texts and passes them on in large pieces, and one that passes on the rest.
----@param outlet Outlet
----@return fun(...: string) write
----@return fun() flush
-function render.writer(outlet)
-  local pieces, count, size = {}, 0, 0
-  local function flush()
-    outlet:write(count == 1 and pieces[1] or table.concat(pieces, "", 1, count))
-    pieces, count, size = {}, 0, 0
-  end
-  local function write(text, more, ...)
-    if type(text) == "userdata" then -- a spool, whose bytes need no copy
-      flush()
-      outlet:write(text)
-    else
-      count, size = count + 1, size + #text
-      pieces[count] = text
-    end
-    if size >= BATCH then
-      flush()
-    end
-    if more then
-      write(more, ...)
-    end
-  end
-  return write, flush
 end
 
 local TYPE_ORDER = { boolean = 1, number = 2, string = 3 }
@@ -163,14 +135,14 @@ end
 ---@param streamed? boolean the records are already out
 ---@return string[] notes that the output had no place for
 function render.document(document, output, outlet, terminal, streamed)
-  local shown, write, flush = view(document, output), render.writer(outlet)
+  local shown, write = view(document, output), outlet:writer()
   settings.allow(output.path, collectgarbage("count") * 1024)
   if streamed and not document.written then
     write(output.stream.tail and output.stream.tail(shown) or "")
   elseif not document.written then
     output.render(shown, write, terminal)
   end
-  flush()
+  outlet:write("")
   local notes = {}
   for _, item in ipairs(shown.items) do
     if item.is == "file" then

@@ -8,13 +8,19 @@
 
 static const char SELECTION[] = "selection";
 
+enum { ROWS_AHEAD = 8, MANY_ROWS = 4096 };
+
 typedef struct {
     Program program;
     Ranking ranking;
+    bool pauses_collector; /* which would go over the rows again and again, and find no garbage */
 } Selection;
 
 static int close_selection(lua_State *lua) {
     Selection *selection = luaL_checkudata(lua, 1, SELECTION);
+    if (selection->pauses_collector)
+        lua_gc(lua, LUA_GCRESTART);
+    selection->pauses_collector = false;
     program_free(&selection->program);
     free(selection->ranking.rows);
     selection->ranking.rows = NULL;
@@ -100,8 +106,15 @@ int job_rows(lua_State *lua) {
     lua_getfield(lua, 3, "metatable");
     lua_getfield(lua, 3, "names");
     int names = lua_gettop(lua);
+    selection->pauses_collector = selection->ranking.count > MANY_ROWS;
+    if (selection->pauses_collector)
+        lua_gc(lua, LUA_GCSTOP);
     lua_createtable(lua, (int)selection->ranking.count, 2);
     for (size_t i = 0; i < selection->ranking.count; i++) {
+        if (i + ROWS_AHEAD < selection->ranking.count) {
+            __builtin_prefetch(selection->ranking.rows[i + ROWS_AHEAD].row);
+            __builtin_prefetch(row_key(table, selection->ranking.rows[i + ROWS_AHEAD].row) + 32);
+        }
         push_row(program, selection->ranking.rows[i].row, columns, count, names);
         lua_pushvalue(lua, names - 1);
         lua_setmetatable(lua, -2);

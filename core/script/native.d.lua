@@ -15,6 +15,7 @@
 
 ---@class Outlet
 ---@field write fun(self: Outlet, text: string|Spool)
+---@field writer fun(self: Outlet): fun(...: string|Spool) gathers texts, until there are many or `write` is called
 ---@field close fun(self: Outlet)
 
 ---@class Job

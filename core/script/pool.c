@@ -1,5 +1,7 @@
 #include "script/pool.h"
 
+#include "value/memory.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,24 +19,30 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-enum { SLAB_SIZE = 120 * 1024 };
+enum { SMALL_SLAB = 120 * 1024, SMALL_SLABS = 32 };
+
+static size_t slab_size(size_t index) {
+    return index < SMALL_SLABS ? SMALL_SLAB : HUGE_PAGE;
+}
 
 static size_t class_of(size_t size) {
     return (size + POOL_STEP - 1) / POOL_STEP;
 }
 
 static bool add_slab(Pool *pool) {
-    char *slab = malloc(SLAB_SIZE);
+    size_t size = slab_size(pool->slab_count);
+    char *slab = allocate_large(size);
     if (!slab)
         return false;
     /* One call maps the pages for less than their faults would cost. Where it is refused, they still fault.
      */
     size_t skip = -(uintptr_t)slab % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(slab + skip, SLAB_SIZE - skip, MADV_POPULATE_WRITE);
+    madvise(slab + skip, size - skip, MADV_POPULATE_WRITE);
     *(void **)slab = pool->slabs;
     pool->slabs = slab;
     pool->next = slab + sizeof(void *);
-    pool->end = slab + SLAB_SIZE;
+    pool->end = slab + size;
+    pool->slab_count++;
     return true;
 }
 
@@ -83,7 +91,7 @@ void pool_free(Pool *pool) {
     while (pool->slabs) {
         void *slab = pool->slabs;
         pool->slabs = *(void **)slab;
-        ASAN_UNPOISON_MEMORY_REGION(slab, SLAB_SIZE);
+        ASAN_UNPOISON_MEMORY_REGION(slab, slab_size(--pool->slab_count));
         free(slab);
     }
     *pool = (Pool){0};

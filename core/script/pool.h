@@ -13,6 +13,7 @@ typedef struct {
     void *free_lists[POOL_LARGEST / POOL_STEP + 1];
     char *next, *end;
     void *slabs;
+    size_t slab_count;
 } Pool;
 
 /* As realloc, for a block of a known size that came from here, of any size. A size of 0 gives NULL. Without

@@ -25,9 +25,10 @@ local function cells_of(item, column, shortest)
   local cells = { [0] = sections.label(column), column = column, right = sections.is_numeric(item, column) }
   local heading, width, cuttable = human.width(cells[0]), 0, true
   for i, row in ipairs(item.rows) do
-    cells[i], cells.empty = sections.cell(row, column), (i == 1 or cells.empty) and row[column.name] == nil
-    width, cuttable =
-      math.max(width, human.width(cells[i])), cuttable and not tonumber(cells[i]) and type(row[column.name]) ~= "number"
+    local text, value = sections.cell(row, column), row[column.name]
+    cells[i], cells.empty = text, (i == 1 or cells.empty) and value == nil
+    width = #text > width and math.max(width, human.width(text)) or width
+    cuttable = cuttable and type(value) ~= "number" and not tonumber(text)
   end
   cells.width = math.max(width, heading)
   cells.least = cuttable and math.min(cells.width, math.max(shortest, heading)) or cells.width
@@ -119,16 +120,18 @@ local function write_panel(item, panel, terminal, write)
   end
   local widths = widths_within(panel, width and width - (bar_width > 0 and bar_width + 1 or 0))
   local bars = bar_width > 0 and bars_of(item, ranked, bar_width, terminal)
+  local folded, line = {}, {}
   for i = 0, #item.rows do
-    local folded, height = {}, 1
-    for j, cells in ipairs(panel) do
-      folded[j] = widths[j] < cells.width and terminal:fold(cells[i], widths[j], MOST_LINES) or { cells[i] }
-      height = math.max(height, #folded[j])
+    local height = 1
+    for j = 1, #panel do
+      folded[j] = widths[j] < panel[j].width and terminal:fold(panel[j][i], widths[j], MOST_LINES)
+      height = folded[j] and math.max(height, #folded[j]) or height
     end
     for at = 1, height do
-      local line = {}
-      for j, cells in ipairs(panel) do
-        line[j] = Terminal.pad(folded[j][at] or "", widths[j], cells.right)
+      for j = 1, #panel do
+        local cells = panel[j]
+        local part = folded[j] and folded[j][at] or at == 1 and cells[i] or ""
+        line[j] = Terminal.pad(part, widths[j], cells.right)
         if bars and cells.column == ranked then
           local bar = at == 1 and bars[i] or ""
           line[j] = line[j] .. " " .. terminal:styled("chart", bar) .. (" "):rep(bar_width - human.width(bar))

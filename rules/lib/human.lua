@@ -12,9 +12,11 @@ end
 ---@param value number
 ---@return string
 function human.number(value)
-  local size = math.abs(value)
-  if math.type(value) == "integer" or size >= 99.95 and size < 1e18 or value == 0 then
-    return grouped(math.type(value) == "integer" and ("%d"):format(value) or ("%.0f"):format(value + 0.0))
+  local size = value < 0 and -value or value
+  local whole = math.type(value) == "integer" and encode.value(value, "plain")
+    or (size >= 99.95 and size < 1e18 or value == 0) and ("%.0f"):format(value + 0.0)
+  if whole then
+    return #whole < 5 and whole or grouped(whole)
   end
   return (size < 1e-4 or size >= 1e18) and ("%.3g"):format(value) or ("%#.3g"):format(value)
 end
@@ -25,11 +27,11 @@ local SIZE_UNITS = { "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" }
 ---@return string
 function human.bytes(bytes)
   local unit = "B"
-  for _, larger in ipairs(SIZE_UNITS) do
-    if math.abs(bytes) < 1023.5 then
+  for i = 1, #SIZE_UNITS do
+    if -1023.5 < bytes and bytes < 1023.5 then
       break
     end
-    bytes, unit = bytes / 1024, larger
+    bytes, unit = bytes / 1024, SIZE_UNITS[i]
   end
   return human.number(bytes) .. " " .. unit
 end
@@ -82,7 +84,9 @@ local UNITS = {
 ---@return string
 function human.value(value, unit)
   local sort = type(value)
-  if value == nil or value == null then
+  if sort == "string" then
+    return value
+  elseif value == nil or value == null then
     return "-"
   elseif sort == "number" then
     return value - value == 0 and (UNITS[unit] or human.number)(value) or "-"
@@ -112,7 +116,7 @@ end
 ---@param text string valid UTF-8
 ---@return integer
 function human.width(text)
-  if not text:find("[\128-\255]") then
+  if utf8.len(text) == #text then
     return #text
   end
   local width = 0

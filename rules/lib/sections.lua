@@ -51,8 +51,8 @@ end
 ---@param column Column
 ---@return string
 function sections.cell(row, column)
-  local estimated = row._estimated and row._estimated[column.name]
-  return (estimated and "~" or "") .. encode.printable(human.value(row[column.name], column.unit))
+  local text = encode.printable(human.value(row[column.name], column.unit))
+  return row._estimated and row._estimated[column.name] and "~" .. text or text
 end
 
 ---Whether a column holds quantities, which line up on the right.

@@ -4,6 +4,9 @@ local sections = require "sections"
 ---@param text string
 ---@return string
 local function escaped(text)
+  if text:find("^[%w ,.%%/-]*$") and not text:find("^.*[wW]%.") then
+    return text -- most cells
+  end
   text = text:gsub("[\\`*%[%]<>|~#&$@!{}]", "\\%0"):gsub("://", "\\://"):gsub("([wW][wW][wW])%.", "%1\\.")
   return (
     text:gsub("()(_+)()", function(start, run, after)

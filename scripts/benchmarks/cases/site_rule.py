@@ -1,5 +1,6 @@
 """A site's own rule that picks eight kinds of event out of a daemon log."""
 
+import json
 import shlex
 from collections.abc import Iterator
 
@@ -33,14 +34,22 @@ def same_total(ours: str, theirs: str) -> bool:
     return sum(int(row[2]) for row in csv_rows(ours, header=True)) == int(theirs)
 
 
-def case(bench: Bench, name: str) -> Case:
+def same_records(ours: str, theirs: str) -> bool:
+    return bool(json.loads(ours)["input"]["records"] == int(theirs))
+
+
+def cases_of(bench: Bench, name: str) -> Iterator[Case]:
     lines = [f'  line {{ "{kind}", {pattern} }},\n' for kind, pattern in PATTERNS[name].items()]
     rule = bench.written(f"site-{name}.lua", lambda: ["return format {\n", *lines, "}\n"])
     log = bench.generated("daemon.log", "daemon", 3_000_000)
-    ours = f"moonsift top --rules site-{name}.lua -F site-{name} --by host,_kind -o csv daemon.log"
+    ours = f"moonsift top --rules site-{name}.lua -F site-{name} --by host,_kind daemon.log"
     ripgrep = f"rg -c {shlex.quote(WORDS)} daemon.log"
-    return Case(f"daemon log, eight {name}", ours, "ripgrep", ripgrep, [log, rule], same_total, 0.7, 32, 9)
+    first_rows = f"{ours} -o json --limit 20"
+    yield Case(f"daemon log, eight {name}", first_rows, "ripgrep", ripgrep, [log, rule], same_records, 0.7, 32, 9)
+    if name == "templates":
+        work = "the same, printing every row"
+        yield Case(work, f"{ours} -o csv", "ripgrep", ripgrep, [log, rule], same_total, row=9)
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    return (case(bench, name) for name in PATTERNS)
+    return (case for name in reversed(PATTERNS) for case in cases_of(bench, name))
