@@ -15,7 +15,7 @@ local Kept = {}
 Kept.__index = Kept
 
 local COUNTS = { "files", "bytes", "lines", "records", "ignored", "failed", "complete" }
-local NOWHERE = { write = type }
+local NOWHERE = render.into()
 
 ---Passes a document through the steps that come before any output, and gives the result to `take`.
 ---@param document table

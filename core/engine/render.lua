@@ -38,6 +38,26 @@ function render.to_file(path, produce, exclusive)
   return done and result or not done and errors.raise(errors.OUTPUT, "cannot write %s: %s", path, why) or nil
 end
 
+---An outlet that adds what it is given to a list, or with none drops it.
+---@param pieces? string[]
+---@return Outlet
+function render.into(pieces)
+  local function add(bytes, more, ...)
+    if pieces then
+      pieces[#pieces + 1] = type(bytes) == "string" and bytes or bytes:bytes()
+    end
+    return more and add(more, ...)
+  end
+  local outlet = { close = type }
+  function outlet.write(_, bytes)
+    add(bytes)
+  end
+  function outlet.writer()
+    return add
+  end
+  return outlet --[[@as Outlet]]
+end
+
 local TYPE_ORDER = { boolean = 1, number = 2, string = 3 }
 
 ---The rows in the order of --sort, with nulls last and ties as they were.

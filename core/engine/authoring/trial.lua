@@ -43,15 +43,10 @@ function trial.run(request)
     end,
   })
   use_options(request)
-  local function write(_, bytes)
-    pieces[#pieces + 1] = type(bytes) == "string" and bytes or bytes:bytes()
-  end
-  local outlet = { write = write, close = type } --[[@as Outlet]]
+  local outlet = render.into(pieces)
   local analysis <close> = Analysis.open { report = request.report, inputs = request.inputs }
   analysis:read()
-  analysis.context.say = function(text)
-    write(outlet, text)
-  end
+  analysis.context.say = outlet:writer()
   local document = analysis:document(outlet)
   local function capture(shown, ...)
     document = shown
