@@ -64,7 +64,7 @@ local function label_of(item, row, name)
     parts[#parts + 1] = (column.name == name or not name and column.key) and sections.cell(row, column) or nil
     first_text = first_text or not column.detail and type(row[column.name]) == "string" and column
   end
-  return #parts > 0 and table.concat(parts, " ") or sections.cell(row, first_text or item.columns[1])
+  return #parts > 0 and table.concat(parts, ", ") or sections.cell(row, first_text or item.columns[1])
 end
 
 ---A bar for each of the first rows, made of one column or several.
@@ -139,7 +139,7 @@ local function over_time(item, spec, room)
       for i, key in ipairs(spec.by or {}) do
         keys[i] = sections.cell(row, column_named(item, key))
       end
-      local label = spec.by and table.concat(keys, " ") or sections.label(column)
+      local label = spec.by and table.concat(keys, ", ") or sections.label(column)
       if type(value) == "number" and row[spec.x] then
         local series = named[label] or { name = label, values = {}, unit = column.unit, total = 0 }
         chart.series[#chart.series + 1], named[label] = not named[label] and series or nil, series

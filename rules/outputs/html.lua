@@ -5,7 +5,7 @@ local svg = require "svg"
 
 local escaped = svg.escaped
 
-local MOST_ROWS, LONGEST_CELL, ROWS_WORTH_FILTERING = 500, 400, 10
+local MOST_ROWS, LONGEST_CELL, SHORT_TEXT, ROWS_WORTH_FILTERING = 500, 400, 36, 10
 
 -- The policy makes the browser itself refuse any request.
 local HEAD = [[
@@ -55,6 +55,20 @@ local function cell(row, column, class)
   return ("<td%s%s>%s</td>"):format(class, exact, escaped(text))
 end
 
+---Whether a column has long texts, which a table wider than the page would squeeze into tall cells.
+---@param item table
+---@param column Column
+---@param count integer of the rows shown
+---@return boolean
+local function is_prose(item, column, count)
+  for at = 1, math.min(count, MOST_ROWS) do
+    if #sections.cell(item.rows[at], column) > SHORT_TEXT then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param item table
 ---@param write fun(...: string)
 local function write_table(item, write)
@@ -62,6 +76,7 @@ local function write_table(item, write)
   local count, detailed = options.limit and #item.rows or math.min(#item.rows, MOST_ROWS), false
   for i, column in ipairs(columns) do
     local names = { sections.is_numeric(item, column) and "number" or column.unit == "time" and "time" or nil }
+    names[1] = names[1] or is_prose(item, column, count) and "prose" or nil
     names[#names + 1] = column.detail and not options.verbose and "detail" or nil
     classes[i], detailed =
       names[1] and (' class="%s"'):format(table.concat(names, " ")) or "", detailed or names[#names] == "detail"
