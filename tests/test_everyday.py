@@ -107,3 +107,25 @@ def test_logfmt():
 )
 def test_other_text_is_not_claimed(text):
     assert document(stdin=text)["format"] == "text"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"b":1.50,"time":"2027-01-02T00:00:00Z"}\n{"a":{"x":[1]},"B":null,"c.d":"=1"}\nbroken\n{"b":2,"b":3}\n',
+        '{"a":{"b":1}}\n{"a.b":2}\n',
+        '{"a":1}\n[1,2]\n{"":3}\n{}\n',
+        'level=info took=08 msg="a, b"\nlevel=warn took=2 late=yes\n',
+    ],
+)
+def test_open_records_as_csv_are_the_same_from_a_file_and_a_pipe(write, text):
+    arguments = ("records", "-F", "jsonl" if text[0] == "{" else "logfmt", "-o", "csv")
+    from_file = run(*arguments, write("a", text))
+    assert from_file.out == run(*arguments, stdin=text).out and from_file.out.count("\n") > 2
+    assert from_file.err.count("\n") == ("broken" in text) * run(*arguments, stdin=text).err.count("\n")
+
+
+def test_open_records_as_csv_are_not_kept(write):
+    path = write("a.jsonl", '{"a":1,"b":"some text"}\n' * 200_000 + '{"late":true}\n')
+    lines = run("records", path, "-o", "csv", "--memory", "1M").out.splitlines()
+    assert (lines[0], lines[1], lines[-1], len(lines)) == ("a,b,late", "1,some text,", ",,true", 200_002)

@@ -15,6 +15,7 @@ local settings = require "script.settings"
 ---@field growing? boolean they may get longer
 ---@field report? Rule by default, the detected format's
 ---@field output? Rule where it is known beforehand, so that only the rows to be shown are made
+---@field adjust? fun(query: Query) changes the first table before it is used
 ---@field outlet? Outlet lets records be written as they are read
 ---@field say? fun(text: string) writes to standard output
 ---@field listing? Listing in place of the inputs, for one side of a comparison
@@ -29,6 +30,7 @@ local settings = require "script.settings"
 ---@field context table what the report's functions are told
 ---@field tables Query[]
 ---@field streaming boolean
+---@field surveyed_bytes? integer what a first pass read to find the columns
 ---@field chosen Selection
 ---@field history History where stores are read or written
 ---@field ranks integer how many inputs there are, with those of the stores
@@ -70,8 +72,10 @@ function Analysis:streamed_table(request)
     -- A state file does not keep the records that it has shown.
     candidate.fleeting = values.state and not values.save and candidate.streams or nil
     local open = candidate.keys[1] and candidate.keys[1].name == "_all"
-    local direct = stream and not gathers and (stream.named or not open)
-    local possible = direct and not candidate.sort and not candidate.limit
+    local possible = stream and candidate.streams and not (gathers or candidate.sort or candidate.limit)
+    if possible and open and not stream.named then
+      possible = require("engine.spreading").find_columns(self, request, candidate)
+    end
     candidate.streams = candidate.streams and (possible or false) -- false if it wanted to and cannot
     streamed = streamed or candidate.streams and candidate or nil
   end
@@ -194,6 +198,9 @@ function Analysis:prepare(request)
     options.check_all_used { self.report, self.format, request.output }
   end
   self:choose_tables(request)
+  if request.adjust then
+    request.adjust(self.tables[1])
+  end
   if self.shard then
     require("engine.stores.sharding").check_format(self.format, self.kinds)
   end
@@ -280,6 +287,9 @@ function Analysis:results()
     accounts.settle(ledger or self.job, self.kinds, ledger and ledger:listing(self.listing) or self.listing)
   for _, remark in ipairs(ledger and self.history.remarks or {}) do
     table.insert(settled.warnings, remark)
+  end
+  if settled.input.bytes > (self.surveyed_bytes or math.huge) then
+    table.insert(settled.warnings, "the input grew meanwhile, and a field that only its new lines have has no column")
   end
   local functions, tables = Reader.functions(self.report, self.format), {}
   settings.allow(self.report.path, settings.memory())

@@ -114,6 +114,30 @@ static const Value *entries(Program *program, Node *node) {
                                  : &NOTHING;
 }
 
+static bool add_name(void *names, const Value *key, const Value *value) {
+    (void)value;
+    Buffer *list = names;
+    if (key->type != VALUE_TEXT || !key->length || memchr(key->text, '\0', key->length)) {
+        list->length = 0;
+        return false;
+    }
+    buffer_add(list, key->text, key->length);
+    buffer_add_byte(list, '\0');
+    return true;
+}
+
+/* The entries' names, each ended by a NUL; null if there are none, or one cannot be written so. */
+static const Value *names(Program *program, Node *node) {
+    const Value *input = node_input(program, node, 0);
+    Buffer *list = begin_text(program->lua);
+    if (value_has_text(input))
+        node->splitter->entries(node->splitter, input->text, input->length, scratch_of(program), add_name,
+                                list);
+    if (list->failed)
+        script_no_memory(program->lua);
+    return list->length ? node_gives(node, scratch_text(program->lua, list->bytes, list->length)) : &NOTHING;
+}
+
 /* For text that a JSON splitter has already matched. */
 static const Value *as_json(Program *program, Node *node) {
     const Value *input = node_input(program, node, 0);
@@ -230,10 +254,9 @@ static const Value *aggregate(Program *program, Node *node) {
 }
 
 const NamedOperation FIELD_OPERATIONS[] = {
-    {"constant", constant}, {"head", head},           {"text", text},
-    {"rest", rest},         {"closed", closed},       {"file", file},
-    {"line", line},         {"split", split},         {"find", find},
-    {"field", field},       {"entries", entries},     {"as_json", as_json},
-    {"convert", convert},   {"member", member},       {"act", act},
-    {"call", call},         {"recall", recall},       {"dated", dated},
-    {"key", key},           {"aggregate", aggregate}, {NULL, NULL}};
+    {"constant", constant},   {"head", head},       {"text", text},       {"rest", rest},
+    {"closed", closed},       {"file", file},       {"line", line},       {"split", split},
+    {"find", find},           {"field", field},     {"entries", entries}, {"as_json", as_json},
+    {"names", names},         {"convert", convert}, {"member", member},   {"act", act},
+    {"call", call},           {"recall", recall},   {"dated", dated},     {"key", key},
+    {"aggregate", aggregate}, {NULL, NULL}};

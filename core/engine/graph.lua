@@ -157,14 +157,14 @@ function Graph:text(term)
 end
 
 ---Applies a pattern to a text. The term says whether it matched.
----@param op "split"|"find"|"entries"
+---@param op "split"|"find"|"entries"|"names"
 ---@param pattern Pattern
 ---@param text Term
 ---@param last? boolean
 ---@return Term
 function Graph:split(op, pattern, text, last)
   local node = { pattern = pattern, wanted = {}, number = last and 1 or 0, label = pattern.place or "the pattern" }
-  return self:add(op, { text }, op == "entries" and "any" or "bool", node, tostring(pattern))
+  return self:add(op, { text }, (op == "entries" or op == "names") and "any" or "bool", node, tostring(pattern))
 end
 
 ---A field of a split: by its slot, or for an open pattern by its name.

@@ -109,8 +109,9 @@ function Plan:sink(scope, index, query)
   local filter = self:filter(scope, query)
   local sink, names = { table = index, filter = filter and filter.id, keys = {}, arguments = {} }, {}
   sink.most_rows = query.most
-  for i, part in ipairs(query.whole and self:record_columns(scope, query) or query.keys) do
-    local term = query.whole and (scope:find(part.name) or scope.graph:constant(nil))
+  for i, part in ipairs(query.whole and not query.spread and self:record_columns(scope, query) or query.keys) do
+    local term = query.spread and scope:as_written(part.name)
+      or query.whole and (scope:find(part.name) or scope.graph:constant(nil))
       or self:compile(scope, query, part)
     sink.keys[i], names[i] = term.id, part.name
     self.units[index .. " key " .. i] = self.units[index .. " key " .. i] or term.unit

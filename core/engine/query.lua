@@ -28,6 +28,7 @@ local query = {}
 ---@field most? integer with more rows than this, it is given up
 ---@field keeps? boolean
 ---@field whole? boolean it keeps every field
+---@field spread? boolean its keys are the names that open records give their fields
 ---@field streams? boolean its records go straight to the output
 ---@field fleeting? boolean a state file leaves it out
 ---@field cut? integer how many kept records the job holds

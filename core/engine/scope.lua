@@ -8,6 +8,7 @@ local patterns = require "script.patterns"
 local types = require "script.types"
 
 ---@class Scope
+---@field private whole? Term the split of `_all`
 ---@field graph Graph
 ---@field layout Layout
 ---@field kind Kind
@@ -210,6 +211,16 @@ function Scope:time()
   return self.graph:convert(term or self.graph:constant(nil), types.parse("time"), "time")
 end
 
+---A field of an open record as `_all` has it, with no type applied.
+---@param name string
+---@return Term
+function Scope:as_written(name)
+  local graph = self.graph
+  self.whole = self.whole
+    or graph:split("split", require("script.patterns").json_fields(), self:find("_all") or graph:constant(nil))
+  return graph:field(self.whole, name)
+end
+
 ---@param name string
 ---@return Term?
 function Scope:builtin(name)
@@ -224,6 +235,8 @@ function Scope:builtin(name)
     local json = line.pattern.form == "json"
     return json and graph:add("as_json", { self:subject() }, "any")
       or graph:split("entries", line.pattern, self:subject())
+  elseif name == "_names" and line and line.pattern.open then
+    return graph:split("names", line.pattern, self:subject())
   elseif not OF_FRAME[name] or not line and name ~= "_file" and name ~= "_line" then
     return nil
   end

@@ -22,7 +22,7 @@ int push_text(lua_State *lua) {
     return 1;
 }
 
-static Value scratch_text(lua_State *lua, const char *text, size_t length) {
+Value scratch_text(lua_State *lua, const char *text, size_t length) {
     if (length > UINT32_MAX)
         script_raise(lua, MOONSIFT_LIMIT, "a value is longer than 4 GiB");
     return value_text(script_need(lua, arena_copy(&script_of(lua)->scratch, text, length)), length);

@@ -27,6 +27,8 @@ Value check_text(lua_State *lua, int index);
 
 /* Empties the script's text buffer and returns it. push_text pushes what it then holds. */
 Buffer *begin_text(lua_State *lua);
+/* A copy in the scratch arena. */
+Value scratch_text(lua_State *lua, const char *text, size_t length);
 int push_text(lua_State *lua);
 
 /* Pushes nil and what an errno means, and returns 2. */
