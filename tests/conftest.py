@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -14,6 +15,9 @@ SAMPLES = ROOT / "docs" / "samples"
 CORPUS = Path(os.environ.get("MOONSIFT_CORPUS", ROOT.parent / "shared" / "corpus"))
 PROGRAM = Path(os.environ.get("MOONSIFT", ROOT / "build" / "release" / "moonsift")).resolve()
 ENVIRONMENT = {**os.environ, "TZ": "UTC", "LC_ALL": "C.UTF-8", "MOONSIFT_PATH": "", "XDG_CONFIG_HOME": "/nonexistent"}
+
+# A job that a shell starts in the background ignores SIGINT, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
 
