@@ -89,8 +89,8 @@ def test_kills_while_the_log_grows_and_rotates(write, tmp_path, given):
             process = subprocess.Popen([PROGRAM, *arguments], env=ENVIRONMENT, stdout=subprocess.DEVNULL)
             time.sleep(random.random() * 1.4 * usual_seconds)
             process.kill()
-            assert process.wait() in (0, -signal.SIGKILL)
-            killed = process.returncode != 0
+            assert process.wait() in (0, 2, -signal.SIGKILL)  # 2: it met a file halfway through a rotation, and said so
+            killed = process.returncode < 0
             kills, finished = kills + killed, finished + (not killed)
             usual_seconds *= 1.04 if killed else 0.9  # so that kills fall all through a run, on any machine
     finally:

@@ -64,6 +64,8 @@ void track_close(Input *input, bool moves) {
         if (track->trail) {
             track->length = track->trail->length;
             trail_print(track->trail, track->print);
+            track->start_length = trail_start_length(track->trail);
+            memcpy(track->start, track->trail->first, track->start_length);
         }
     }
     track->skipped = input->finished;
@@ -172,6 +174,10 @@ int job_mark(lua_State *lua) {
     }
     set_string(lua, "key", input->plan_key);
     set_string(lua, "print", track->print);
+    if (track->start_length) {
+        lua_pushlstring(lua, track->start, track->start_length);
+        lua_setfield(lua, 3, "start");
+    }
     set_integer(lua, "length", track->length);
     set_integer(lua, "line", track->line);
     if (input->years.active)

@@ -11,6 +11,9 @@ struct Track {
     uint64_t length, line;
     uint64_t base; /* added to offsets, to put a file's records after those of earlier files of its name */
     Buffer carry;  /* the end of those bytes, which is not a whole frame */
+    /* Their start, as just read: a truncation may have changed it since the file was looked at. */
+    char start[TRAIL_START_SIZE];
+    size_t start_length;
     bool dropping, lone_cr;
     bool ending;     /* this round reads it as a whole file */
     bool unfinished; /* a preview has something to show of it */

@@ -12,7 +12,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { START_SIZE = 128, TEXT_SIZE = 512 };
+enum { TEXT_SIZE = 512 };
 
 static const char HANDLE[] = "handle";
 
@@ -42,7 +42,7 @@ static int trace(lua_State *lua) {
     trail_print(&trail, print);
     lua_pushinteger(lua, (lua_Integer)trail.length);
     lua_pushstring(lua, print);
-    lua_pushlstring(lua, trail.first, trail.length < START_SIZE ? (size_t)trail.length : START_SIZE);
+    lua_pushlstring(lua, trail.first, trail_start_length(&trail));
     lua_pushboolean(lua, plain);
     return 4;
 }

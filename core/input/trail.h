@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TRAIL_SIZE = 4096, TRAIL_PRINT_SIZE = 33 };
+enum { TRAIL_START_SIZE = 128, TRAIL_SIZE = 4096, TRAIL_PRINT_SIZE = 33 };
 
 /* All zeros is an empty one. */
 typedef struct {
@@ -16,6 +16,11 @@ typedef struct {
 
 static inline size_t trail_held(const Trail *trail) {
     return trail->length < TRAIL_SIZE ? (size_t)trail->length : TRAIL_SIZE;
+}
+
+/* How many of its first bytes serve to look a file up by. */
+static inline size_t trail_start_length(const Trail *trail) {
+    return trail->length < TRAIL_START_SIZE ? (size_t)trail->length : TRAIL_START_SIZE;
 }
 
 void trail_add(Trail *trail, const char *bytes, size_t length);

@@ -14,9 +14,9 @@ local templates = {}
 
 local EVERY_BYTE = {}
 for byte = 0, 255 do
-  EVERY_BYTE[byte + 1] = byte
+  EVERY_BYTE[byte + 1] = string.char(byte)
 end
-local BYTES = string.char(table.unpack(EVERY_BYTE))
+local BYTES = table.concat(EVERY_BYTE)
 
 ---@param inside string what stands between the braces
 ---@param fail fun(layout: string, ...: any)

@@ -164,14 +164,17 @@ end
 ---@param entry? Entry the original's
 ---@return boolean
 local function is_copy_of(file, original, entry)
+  local earlier_start, copied = original.start or "", false
   rotation.trace(original, HEAD_SIZE)
-  local copied = false
   if original.plain and original.start:sub(1, #file.start) == file.start then
     local length, print = rotation.trace(file, math.maxinteger)
     copied = length ~= nil and select(2, rotation.trace(original, length)) == print
   end
-  -- An original that was truncated just now proves nothing, so the file waits for the next look.
-  return copied or entry ~= nil and entry.key ~= nil and original.plain and not holds(original, entry)
+  if copied or entry and entry.key and entry.plain and not holds(original, entry) then
+    return true -- an original that was truncated just now proves nothing, so the file waits for the next look
+  end
+  rotation.trace(original, HEAD_SIZE)
+  return (original.start or ""):sub(1, #earlier_start) ~= earlier_start
 end
 
 ---@param matching Matching

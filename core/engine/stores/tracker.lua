@@ -334,7 +334,7 @@ function Tracker:settle(job)
     local outcome, file = job:mark(index, entry), due.file
     if outcome == "read" then
       entry.open, entry.stateful, self.changed = not due.ending, states[index] ~= nil, true
-      entry.start = file and #(file.start or "") > #entry.start and file.start:sub(1, entry.length) or entry.start
+      
     end
     if outcome ~= "stale" then
       again = again or outcome == "whole" and not entry.waiting
