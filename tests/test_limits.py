@@ -137,7 +137,9 @@ def test_a_regex_that_takes_too_long(write, regex, line):
 @pytest.mark.parametrize("key", ["starts", "ends"])
 def test_a_regex_that_takes_too_long_to_bound_a_block(write, key):
     bounds = {"starts": '"begin {id}"', "ends": '"end"', key: 'regex "^(a+)+ took"'}
-    rule = write("rules/slow.lua", 'return format { block { "b", starts = %(starts)s, ends = %(ends)s } }' % bounds)
+    rule = write(
+        "rules/slow.lua", 'return format {{ block {{ "b", starts = {starts}, ends = {ends} }} }}'.format(**bounds)
+    )
     path = write("a", "begin 1\n" + "a" * 100 + "b took\nend\n")
     assert "backtracks too much" in capped("records", "--rules", rule.parent, "-F", "slow", path, status=2).err
 

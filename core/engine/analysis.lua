@@ -370,7 +370,7 @@ function Analysis:document(outlet)
   document.format = #settled.formats > 1 and table.concat(settled.formats, ", ") or self.format and self.format.name
   if report.write then
     if not outlet then
-      errors.raise(errors.USAGE, "`%s` writes its own output, so it runs only as a command", report.name)
+      return errors.raise(errors.USAGE, "`%s` writes its own output, so it runs only as a command", report.name)
     end
     document.written = true
     local write = outlet:writer()

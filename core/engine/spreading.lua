@@ -23,7 +23,7 @@ end
 ---Makes a table of whole records into one of their different lists of names.
 ---@param whole Query
 local function count_shapes(whole)
-  whole.keys, whole.keeps, whole.streams, whole.most = { { name = "_names" } }, nil, nil, MOST_SHAPES
+  whole.keys[1].name, whole.keeps, whole.streams, whole.most = "_names", nil, nil, MOST_SHAPES
 end
 
 ---@param shapes Rows
@@ -66,7 +66,8 @@ function spreading.find_columns(analysis, request, whole)
   first:read()
   local names = names_in(query.rows(first.tables[1], first.job, 1, {}, {}))
   for i, name in ipairs(names or {}) do
-    whole.keys[i], whole.spread = { name = name }, true
+    whole.keys[i], whole.spread =
+      { name = name, expression = require("engine.expression").name(name), place = false }, true
   end
   analysis.surveyed_bytes = names and first.job:tally().bytes
   return names ~= nil

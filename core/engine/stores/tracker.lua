@@ -111,7 +111,7 @@ local function is_over(entry, file, now)
 end
 
 ---@param entry Entry
----@param file Sighting
+---@param file Sighting|Entry
 ---@param now integer
 local function note_sighting(entry, file, now)
   entry.path, entry.identity, entry.size, entry.modified = file.path, file.identity, file.size, file.modified
@@ -334,7 +334,6 @@ function Tracker:settle(job)
     local outcome, file = job:mark(index, entry), due.file
     if outcome == "read" then
       entry.open, entry.stateful, self.changed = not due.ending, states[index] ~= nil, true
-      
     end
     if outcome ~= "stale" then
       again = again or outcome == "whole" and not entry.waiting
