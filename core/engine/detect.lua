@@ -98,21 +98,46 @@ local function occurs(line, head)
   return false
 end
 
+local evidence = setmetatable({}, { __mode = "k" })
+
+---The lines that can speak for a format, in its own order and with the most telling first.
+---@param format Rule
+---@return Line[] in_order
+---@return Line[] by_weight
+---@return Layout
+local function evidence_for(format)
+  if not evidence[format] then
+    local layout, lines = layouts.new(format), {}
+    for _, line in ipairs(layout.lines) do
+      lines[#lines + 1] = (line.kind or line.action) and (line.starts or not line.block) and line or nil
+    end
+    local by_weight = table.move(lines, 1, #lines, 1, {})
+    table.sort(by_weight, function(a, b)
+      return a.pattern:prepare().weight > b.pattern:prepare().weight
+    end)
+    evidence[format] = { lines, by_weight, layout }
+  end
+  return evidence[format][1], evidence[format][2], evidence[format][3]
+end
+
+---Whether a shipped format that accounts for every line takes all the first ones, so that no other need be asked.
+---@param format Rule
+---@param head string
+---@return boolean
+function detect.is_plainly(format, head)
+  local plain = format.every_line and not (format.general or format.detect or format.header or catalog.site_files()[1])
+  return plain and sample_lines((evidence_for(format)), head) == 1 or false
+end
+
 ---@param format Rule
 ---@param head string
 ---@return number? weight
 ---@return string why
 ---@return boolean? faint only a few lines fit, and they say little
 local function judge_by_patterns(format, head)
-  local layout, lines = layouts.new(format), {}
-  for _, line in ipairs(layout.lines) do
-    lines[#lines + 1] = (line.kind or line.action) and (line.starts or not line.block) and line or nil
-  end
-  local share, weight = sample_lines(lines, head)
+  local in_order, lines, layout = evidence_for(format)
+  local share, weight = sample_lines(in_order, head)
   local why = ("%d%% of the first lines fit"):format(math.floor(share * 100))
-  table.sort(lines, function(a, b)
-    return a.pattern:prepare().weight > b.pattern:prepare().weight
-  end)
   -- A last line that takes whatever the telling ones leave must not claim every log.
   if share >= 0.5 and (weight >= TELLING_WEIGHT or not format.site or lines[1].pattern.weight < TELLING_WEIGHT) then
     return weight + share, why

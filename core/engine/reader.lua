@@ -132,7 +132,7 @@ function Reader:choose(file)
     return lead
   end
   local detect, head = require "engine.detect", native.head()
-  if lead and lead.fallback and not select(3, detect.judge(lead, head, file)) then
+  if lead and (lead.fallback and not select(3, detect.judge(lead, head, file)) or detect.is_plainly(lead, head)) then
     return lead
   end
   local verdict = detect.best(head, file)
