@@ -60,6 +60,12 @@ def shown(seconds: float) -> str:
     return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
+def brief(command: str) -> str:
+    """Our command for a table's cell; --list gives it whole."""
+    command = re.sub(r"'[^']{60}[^']*'(?= |$)", "'...'", re.sub(r"(?<= )/\S+/", "", " " + command))
+    return "`" + command.split(" moonsift ", 1)[-1].strip().replace("|", "\\|") + "`"
+
+
 def verdict(case: Case, agrees: Optional[bool], ratio: float, memory: float) -> str:
     misses = [
         "WRONG ANSWER" if agrees is False else "",
@@ -82,6 +88,7 @@ def measure(case: Case, least_runs: int) -> bool:
     cells = [
         str(case.row or ""),
         case.work,
+        brief(case.ours),
         f"{size / 1e6:.0f} MB" if size > 1e6 else "",
         shown(seconds),
         f"{memory:.0f} MB",
@@ -124,7 +131,9 @@ def main() -> int:
         print("\n".join(f"{case.row or '-'} {case.work}\n    {case.ours}\n    {case.peer_command}" for case in chosen))
         return 0
     print(
-        "| # | Work | Input | Time | Memory | Peer | Its time | Its memory | Ratio | Target | |\n" + "|---" * 11 + "|"
+        "| # | Work | Command | Input | Time | Memory | Peer | Its time | Its memory | Ratio | Target | |\n"
+        + "|---" * 12
+        + "|"
     )
     return 0 if all([measure(case, given.runs) for case in chosen]) else 1
 

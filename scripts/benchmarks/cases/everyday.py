@@ -63,7 +63,7 @@ def cases(bench: Bench) -> Iterator[Case]:
     yield Case("sacct as CSV", ours, "DuckDB", peer, [sacct], same_values, 2, 32, 7)
     tsv = bench.printed("sacct.tsv", "tr '|' '\\t' < sacct.txt", sacct)
     peer = duckdb(query.format("'sacct.tsv', delim='\t'"))
-    yield Case("the same as TSV", f"moonsift top -F tsv {sums} sacct.tsv", "DuckDB", peer, [tsv], same_values)
+    yield Case("sacct as TSV", f"moonsift top -F tsv {sums} sacct.tsv", "DuckDB", peer, [tsv], same_values)
 
     logfmt = bench.written("app.logfmt", lambda: logfmt_lines(bench.count(1_500_000), bench.seed))
     peer = tally("k = substr($2, 7)", "app.logfmt")

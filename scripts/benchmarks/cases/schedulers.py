@@ -189,7 +189,7 @@ def cases(bench: Bench) -> Iterator[Case]:
     peer = mawk("|", "NR > 1 {s[$3] += $9 * $10}", "sacct.txt")
     yield Case("sacct as job records", f"{TOP} sacct.txt", "mawk", peer, [dump], same_rows, 1, 32, 8)
     for report in ("jobs", "efficiency"):
-        yield Case(f"the same, {report}", f"moonsift {report} sacct.txt", "mawk's one sum", peer, [dump])
+        yield Case(f"sacct, {report}", f"moonsift {report} sacct.txt", "mawk's one sum", peer, [dump])
 
     for name, count, header, text_of, separator, program in INPUTS:
 
