@@ -57,3 +57,13 @@ def test_variants(line, expected):
 @pytest.mark.parametrize("cut", [' "http://a', ' "-" "curl/8', ' "-" "a\\"'])
 def test_a_line_cut_inside_quotes_fails(cut):
     assert document(stdin=f"::1 - - {TAIL}\n::1 - - {TAIL}{cut}\n")["input"]["failed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "target"),
+    [("GET  /a HTTP/1.1", "/a"), ("GET /a b HTTP/1.1", "/a b"), (f"GET /{'é' * 70} HTTP/1.1", "/" + "é" * 70)],
+)
+def test_a_request_is_kept_as_written(written, target):
+    line = f'192.0.2.1 - - [02/Jan/2027:07:40:35 +0100] "{written}" 200 5 "-" "x HTTP/1.0"\n'
+    (found,) = records("-F", "access", stdin=line)
+    assert (found["request"], found["target"], found["protocol"]) == (written, target, "HTTP/1.1")

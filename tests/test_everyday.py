@@ -129,3 +129,10 @@ def test_open_records_as_csv_are_not_kept(write):
     path = write("a.jsonl", '{"a":1,"b":"some text"}\n' * 200_000 + '{"late":true}\n')
     lines = run("records", path, "-o", "csv", "--memory", "1M").out.splitlines()
     assert (lines[0], lines[1], lines[-1], len(lines)) == ("a,b,late", "1,some text,", ",,true", 200_002)
+
+
+def test_short_json_numbers_are_read_exactly():
+    texts = [f"{whole}.{part:0{width}}" for whole in (0, 7, 4096, 999999) for width in (1, 3, 6) for part in (0, 1, 9)]
+    texts += ["0", "12345678", "123456789", "-1.5", "1e2", "1.5e2", "0.3", "1234.567"]
+    lines = "".join(f'{{"n":{text}}}\n' for text in texts)
+    assert [row["x"] for row in records("-F", "jsonl", "--show", "n as x", stdin=lines)] == list(map(float, texts))

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config liblua5.4-dev libpcre2-dev libisal-dev libzstd-dev
   liblzma-dev libbz2-dev libxxhash-dev libsqlite3-dev tzdata)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist zstd xz-utils bzip2 lua5.4)
+TEST_PACKAGES=(make libcmocka-dev python3-pytest python3-pytest-xdist zstd xz-utils bzip2 lua5.4)
 RHEL_PACKAGES="gcc cmake ninja-build pkgconf lua-devel pcre2-devel isa-l-devel libzstd-devel xz-devel bzip2-devel \
 xxhash-devel sqlite-devel"
 
