@@ -124,7 +124,9 @@ def test_trailing_blanks(write, name):
 
 
 @each_format
-@pytest.mark.parametrize("prompt", ["ada@login01:~$ cat saved", "[ada@login01 ~]$ head -n 900 saved | cat"])
+@pytest.mark.parametrize(
+    "prompt", ["ada@login01:~$ cat saved", "$ grep level=error saved", "[ada@login01 ~]$ head -n 900 saved | cat"]
+)
 def test_a_pasted_prompt_costs_no_record(write, name, prompt):
     rows, warnings = read(name, write("saved", f"{prompt}\n{FORMATS[name].text}"))
     assert (rows[1:] if name == "text" else rows) == clean(name)

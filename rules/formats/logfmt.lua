@@ -33,6 +33,12 @@ return format {
     return fitting > 0 and fitting * 2 >= tried and 2
   end,
 
+  line {
+    regex '^[^="$#]*+[$#] ',
+    function()
+      fail("it is a shell's prompt or a comment")
+    end,
+  },
   line { "record", PAIRS },
 
   header = function(head)
