@@ -51,7 +51,7 @@ void quantiles_free(Quantiles *summary) {
 }
 
 static bool add_exact_values(Quantiles **into, const Quantiles *from, size_t *bytes) {
-    for (size_t i = 0, count = count_of(from); i < count; i++) {
+    for (size_t i = 0; from && i < count_of(from); i++) {
         Value number = i < from->integers ? value_int(from->slots[i].integer)
                                           : value_float(floats_of(from)[i - from->integers].real);
         if (!quantiles_add(into, &number, bytes))
