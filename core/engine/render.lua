@@ -1,5 +1,6 @@
 -- Handing a document to an output, with --sort, --limit and --table applied, and writing files whole.
 local catalog = require "script.catalog"
+local copy = require "script.copy"
 local errors = require "script.errors"
 local native = require "native"
 local query = require "engine.query"
@@ -86,16 +87,6 @@ local function sorted_rows(item, text)
     return (rank_a == 1 and b or rank_a > 1 and a < b) == ascending
   end)
   return rows
-end
-
----@param original table
----@return table
-local function copy(original)
-  local result = {}
-  for key, value in pairs(original) do
-    result[key] = value
-  end
-  return result
 end
 
 ---@param item Item

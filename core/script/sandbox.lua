@@ -1,6 +1,7 @@
 -- All that a rule can reach. There are no files, processes, coroutines, bytecode or finalizers.
 local declare = require "script.declare"
 local document = require "script.document"
+local copy = require "script.copy"
 local errors = require "script.errors"
 local native = require "native"
 local patterns = require "script.patterns"
@@ -135,16 +136,6 @@ local LIBRARIES = {
     character_width = native.character_width,
   },
 }
-
----@param library table
----@return table
-local function copy(library)
-  local result = {}
-  for name, value in pairs(library) do
-    result[name] = value
-  end
-  return result
-end
 
 local Environment = { __metatable = "environment" }
 
