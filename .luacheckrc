@@ -10,7 +10,7 @@ stds.rule = {
     "emit", "spools", "fail", "warn", "damaged", "refuse",
     "fact", "rows", "note", "failure", "file",
     "convert", "date", "null", "list", "sorted_keys", "suggest", "json", "encode", "options", "asset",
-    "host_functions",
+    "host_functions", "new_table",
   },
 }
 files["rules"].std = "+rule"

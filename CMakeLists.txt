@@ -49,11 +49,11 @@ list(FILTER core_sources EXCLUDE REGEX "/core/cli/[^/]*$|/core/script/embed\\.c$
 add_library(moonsift_core OBJECT ${core_sources} ${PROJECT_BINARY_DIR}/embedded.c)
 target_include_directories(moonsift_core PUBLIC include PRIVATE core ${dependency_includes})
 
-# Each shared library adds to every start of the command, so it takes Lua and SQLite from their archives.
+# Each shared library adds to every start of the command, so it takes what it can from archives.
 file(GLOB cli_sources CONFIGURE_DEPENDS core/cli/*.c)
 add_executable(moonsift_cli ${cli_sources})
 set_target_properties(moonsift_cli PROPERTIES OUTPUT_NAME moonsift)
-target_link_libraries(moonsift_cli PRIVATE moonsift_core ${lua_archive} ${sqlite_archive} ${dependency_files})
+target_link_libraries(moonsift_cli PRIVATE moonsift_core ${lua_archive} ${command_archives} ${dependency_files})
 target_link_options(moonsift_cli PRIVATE LINKER:--as-needed)
 
 # Both libraries are one object in which only the API is global, so that nothing in it, and no part of its Lua,

@@ -142,10 +142,10 @@ MOONSIFT_API int moonsift_run(moonsift *sift, const char *report);
  * other runs are out of turn. */
 MOONSIFT_API int moonsift_begin(moonsift *sift, const char *report, const char *name);
 
-/* Copies the next bytes, which may be compressed and cut anywhere. Most calls only do that; one in every few
- * megabytes reads what has gathered. With several threads, no record reader and no function, that reading
- * goes on after the call, and can be interrupted; a later push, peek or end returns any failure. A failure
- * ends the run. */
+/* Copies the next bytes, which may be compressed and cut anywhere. Most calls only do that; about one in
+ * every megabyte reads what has gathered. With several threads, no record reader and no function, that
+ * reading goes on after the call, and can be interrupted; a later push, peek or end returns any failure. A
+ * failure ends the run. */
 MOONSIFT_API int moonsift_push(moonsift *sift, const void *bytes, size_t length);
 
 /* Reads what has gathered, and keeps the report as it stands, less any line that has no end yet. The run
@@ -159,8 +159,7 @@ MOONSIFT_API int moonsift_end(moonsift *sift);
  * than moonsift_error. An unknown name is MOONSIFT_USAGE, and a failure gives null. --- */
 
 /* A fact of the report, or "_report", "_format", "_main" (its main table's name), "_files", "_bytes",
- * "_lines", "_records", "_ignored",
- * "_failed" or "_complete". */
+ * "_lines", "_records", "_ignored", "_failed" or "_complete". */
 MOONSIFT_API int moonsift_fact(moonsift *sift, const char *name, moonsift_value *value);
 
 /* How many rows a table has. NULL is the main table. These describe the report itself:

@@ -100,8 +100,9 @@
 ---@field types? table<string, RuleType> for every line
 ---@field time? string|function a record's time
 ---@field in_order? boolean the log is only ever appended to
----@field starts? string|RulePattern groups lines into blocks
----@field ends? string|RulePattern
+---@field plain_text? boolean no-break spaces are read as spaces, and colour codes are dropped
+---@field starts? string|RulePattern|(string|RulePattern)[] groups lines into blocks
+---@field ends? string|RulePattern|(string|RulePattern)[]
 ---@field extends? string a format whose lines and keys this one inherits
 ---@field options? table<string, RuleOption>
 ---@field functions? table<string, function> for expressions
@@ -147,6 +148,7 @@
 ---@field types? table<string, RuleType>
 ---@field fields? table<string, RuleField> more fields
 ---@field when? string|function must also be true for it to match
+---@field latest? boolean its function only keeps each capture's last value, so calls may be skipped
 ---@field null? string|string[] texts that mean null
 ---@field number? string an expression for an untyped `_value` where a number is wanted
 
@@ -218,6 +220,7 @@ function json_fields(style) end
 ---@field quotes? "json"|"plain"
 ---@field any_case? boolean
 ---@field lone_keys? boolean a key alone has empty text
+---@field numbers? boolean `match` gives decimal numbers as numbers
 
 ---@param style RulePairs
 ---@return RulePattern
@@ -328,6 +331,12 @@ function list(items) end
 ---@param map table
 ---@return string[]
 function sorted_keys(map) end
+
+---An empty table with room for this many items and keys.
+---@param items integer
+---@param keys? integer
+---@return table
+function new_table(items, keys) end
 
 ---"; did you mean ...?", to add to a message.
 ---@param name string

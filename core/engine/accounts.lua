@@ -1,6 +1,8 @@
 -- Accounting for every line and file of a run, in words.
 local errors = require "script.errors"
 local native = require "native"
+local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local accounts = {}
 
@@ -24,10 +26,11 @@ local counted = accounts.counted
 ---@param known table<string, table<string, boolean>> fields by kind
 ---@param kinds table<string, boolean> those being read
 ---@param place? string|false where the name was written
-function accounts.unknown_field(name, known, kinds, place)
+---@param warning? string one from the reading, which may be the cause
+function accounts.unknown_field(name, known, kinds, place, warning)
   place = errors.at_site(place) and place
   local fields = {}
-  for _, kind in ipairs(errors.names(known)) do
+  for _, kind in ipairs(sorted_keys(known)) do
     if known[kind][name] and not kinds[kind] then
       local advice = place and 'add from = "%s"' or "add --from %s"
       errors.mistake(place, "only `%s` records have the field `%s`; " .. advice, kind, name, kind)
@@ -36,13 +39,13 @@ function accounts.unknown_field(name, known, kinds, place)
       fields[field] = true
     end
   end
-  local hint = errors.suggest(name, errors.names(fields))
+  local hint = errors.suggest(name, sorted_keys(fields))
   for field in pairs(fields) do
     if field:sub(1, #name + 1) == name .. "-" then
       hint = ("; a name with a dash goes in backticks: `%s`"):format(native.printable(field))
     end
   end
-  errors.mistake(place, "there is no field `%s`%s", name, hint)
+  errors.mistake(place, "there is no field `%s`%s%s", name, hint, warning and "\nmoonsift: " .. warning or "")
 end
 
 ---@param place table
@@ -93,6 +96,7 @@ function accounts.merge_summaries(summaries)
   local merged = { files = {}, empty = 0, units = {}, found = {}, left_out = {} }
   for _, summary in ipairs(summaries) do
     merged.empty, merged.known = merged.empty + summary.empty, merged.known or summary.known
+    merged.zone_used = merged.zone_used or summary.zone_used
     for _, part in ipairs { "files", "units", "found", "left_out" } do
       for key, value in pairs(summary[part]) do
         merged[part][key] = merged[part][key] or value
@@ -112,6 +116,15 @@ local function merged_summary(job)
   return accounts.merge_summaries(summaries)
 end
 
+---"2h ago" is by the true time, and programs write stamps with no zone in either the machine's or UTC.
+---@return string?
+local function zone_doubt()
+  local here, offset = native.date("%z", native.now(), "local")
+  local text = "stamps with no zone were taken as UTC, but this machine is at %s, so the span of time may be wrong;"
+    .. " add --zone local, or --zone UTC"
+  return offset ~= 0 and text:format(here) or nil
+end
+
 ---Gathers what the workers counted and noted. A field that no input had is an error.
 ---@param job Job|Ledger
 ---@param kinds table<string, boolean>
@@ -119,11 +132,6 @@ end
 ---@return Accounts
 function accounts.settle(job, kinds, listing)
   local summary, tally, notes = merged_summary(job), job:tally()
-  for _, name in ipairs(errors.names(summary.found)) do
-    if not summary.found[name] and tally.records > 0 then
-      accounts.unknown_field(name, summary.known, kinds)
-    end
-  end
   local warnings, complete, skipped = { table.unpack(listing.warnings) }, listing.complete, listing.skipped
   table.sort(notes, earlier)
   local has_numbers = {}
@@ -137,11 +145,19 @@ function accounts.settle(job, kinds, listing)
     complete = complete and note.kind ~= "damage"
     skipped = skipped + (note.kind == "skipped" and note.count or 0)
   end
+  for _, name in ipairs(sorted_keys(summary.found)) do
+    if not summary.found[name] and tally.records > 0 then
+      accounts.unknown_field(name, summary.known, kinds, nil, warnings[1])
+    end
+  end
   if tally.undated > 0 then
     warnings[#warnings + 1] = ("left out %s with no time"):format(counted(tally.undated, "record"))
   end
+  if summary.zone_used and settings.counts_back and not settings.values.zone then
+    table.insert(warnings, zone_doubt())
+  end
   if next(summary.left_out) then
-    local names = native.printable(table.concat(errors.names(summary.left_out), ", "))
+    local names = native.printable(table.concat(sorted_keys(summary.left_out), ", "))
     warnings[#warnings + 1] = ("some inputs also have the fields %s; name them with --show, or use -o jsonl"):format(
       names
     )
@@ -155,7 +171,7 @@ function accounts.settle(job, kinds, listing)
     input = input,
     warnings = warnings,
     units = summary.units,
-    formats = errors.names(summary.files),
+    formats = sorted_keys(summary.files),
     used = tally.used,
   }
 end

@@ -1,9 +1,10 @@
 -- One run, from a list of inputs to a document.
 local Reader = require "engine.reader"
-local accounts = require "engine.accounts"
+local building = require "engine.building"
 local catalog = require "script.catalog"
 local errors = require "script.errors"
 local inputs = require "engine.inputs"
+local names_of = require "script.names_of"
 local native = require "native"
 local options = require "engine.options"
 local query = require "engine.query"
@@ -41,6 +42,7 @@ local settings = require "script.settings"
 local Analysis = {}
 Analysis.__index = Analysis
 
+local MANY_PATHS = 2000
 local MOST_THREADS = 256
 
 function Analysis:__close()
@@ -48,16 +50,6 @@ function Analysis:__close()
   if self.history then
     self.history:close()
   end
-end
-
----@param each Query
----@return string[]
-local function key_names(each)
-  local names = {}
-  for i, key in ipairs(each.keys) do
-    names[i] = key.name
-  end
-  return names
 end
 
 ---Decides whether the report's one table of records can go straight to the output.
@@ -70,7 +62,7 @@ function Analysis:streamed_table(request)
   local gathers = values.save or values.fail_if or self.history and self.history.first and not values.state
   for _, candidate in ipairs(self.tables) do
     -- A state file does not keep the records that it has shown.
-    candidate.fleeting = values.state and not values.save and candidate.streams or nil
+    candidate.fleeting = candidate.fleeting or values.state and not values.save and candidate.streams or nil
     local open = candidate.keys[1] and candidate.keys[1].name == "_all"
     local possible = stream and candidate.streams and not (gathers or candidate.sort or candidate.limit)
     if possible and open and not stream.named then
@@ -96,7 +88,7 @@ function Analysis:configure(chosen, request)
     kinds = self.kinds,
     lead = format and not format.absent and format.name or nil,
     presumed = chosen.presumed,
-    settled = { [tostring(chosen.file and chosen.file.index)] = true },
+    settled = chosen.file and chosen.file.index,
     skipped = format and format.skip and format.skip(self.listing.paths),
     single = #self.listing.paths == 1 and not self.history,
   }
@@ -107,7 +99,7 @@ function Analysis:configure(chosen, request)
   end
   local threads = format and Reader.settle_state(format, self.kinds) == "run" and 1 or values.threads
   self.job:configure {
-    settings = native.serialize(orders),
+    orders = orders,
     shapes = shapes,
     threads = math.min(threads and threads > 0 and threads or native.cpus(), MOST_THREADS),
     memory = settings.memory(),
@@ -117,7 +109,7 @@ function Analysis:configure(chosen, request)
   }
   if streamed then
     self.streaming = true
-    request.outlet:write(stream.head(key_names(streamed), { report = self.report.name, table = streamed.name }))
+    request.outlet:write(stream.head(names_of(streamed.keys), { report = self.report.name, table = streamed.name }))
   end
 end
 
@@ -159,7 +151,7 @@ function Analysis:load_history()
     each.limit = each.shown_limit or each.limit
   end
   self.history.ledger.job = self.job
-  self.history:load(self.job, wanted)
+  self.history:load(self.job, wanted, self.listing.paths)
 end
 
 ---@param request Request
@@ -201,6 +193,9 @@ function Analysis:prepare(request)
   if request.adjust then
     request.adjust(self.tables[1])
   end
+  if listing.paths[2] and not self.shard then
+    table.insert(self.tables, require("engine.repeats").table(self))
+  end
   if self.shard then
     require("engine.stores.sharding").check_format(self.format, self.kinds)
   end
@@ -234,6 +229,10 @@ function Analysis.open(request)
     end,
   })
   self:prepare(request)
+  if listing.paths[MANY_PATHS] and not (self.history or request.listing or request.growing) then
+    listing.paths, listing.named = {}, {} -- the job has them, and a heap that outgrows the cache slows every rule
+    collectgarbage()
+  end
   return self
 end
 
@@ -246,158 +245,7 @@ function Analysis:read(growing)
   end
 end
 
----Says why a report has nothing in it.
----@param settled Accounts
----@return Item?
-function Analysis:emptiness(settled)
-  local input, format = settled.input, self.format
-  if input.records > 0 or not input.complete or input.failed > 0 then
-    return nil
-  elseif input.bytes == 0 or not format then
-    return { is = "note", text = input.skipped and "There is no input of the right kind." or "The input is empty." }
-  end
-  local text = ("The format `%s` found no records in %s."):format(format.name, accounts.counted(input.lines, "line"))
-  local own = format.site or format.path == "the pattern"
-  local hint = format.hint or own and "To see where matching stops, put `explain` after moonsift."
-  return { is = "note", text = hint and text .. " " .. hint or text }
-end
-
----A null column is nil, so a report that misspells one would otherwise never know.
----@param rows Rows
----@param report Rule
-local function catch_misspellings(rows, report)
-  local known = {}
-  for _, column in ipairs(rows.columns) do
-    known[column.name] = true
-  end
-  getmetatable(rows[1]).__index = function(_, name)
-    if not known[name] and type(name) == "string" and debug.getinfo(2, "S").source == "@" .. report.path then
-      local hint = errors.suggest(name, errors.names(known)):match("^; did you.*")
-      known[name] = not hint or errors.mistake(nil, "the row has no column `%s`%s", name, hint)
-    end
-  end
-end
-
----The report's tables as rows, and the accounts of what was read.
----@return table<string, table[]>
----@return Accounts
-function Analysis:results()
-  local ledger = self.history and self.history.ledger
-  local settled =
-    accounts.settle(ledger or self.job, self.kinds, ledger and ledger:listing(self.listing) or self.listing)
-  for _, remark in ipairs(ledger and self.history.remarks or {}) do
-    table.insert(settled.warnings, remark)
-  end
-  if settled.input.bytes > (self.surveyed_bytes or math.huge) then
-    table.insert(settled.warnings, "the input grew meanwhile, and a field that only its new lines have has no column")
-  end
-  local functions, tables = Reader.functions(self.report, self.format), {}
-  settings.allow(self.report.path, settings.memory())
-  for i, each in ipairs(self.tables) do
-    tables[each.name] = query.rows(each, self.job, i, functions, settled.units)
-    if self.report.site and tables[each.name][1] then
-      catch_misspellings(tables[each.name], self.report)
-    end
-  end
-  settings.allow(self.report.path, collectgarbage("count") * 1024)
-  self.context.input = settled.input
-  if self.format then
-    self.context.state, self.format.finished = self.format.finished, nil
-  end
-  return setmetatable(tables, {
-    __index = function(_, name)
-      errors.mistake(nil, "the report has no table `%s`%s", name, errors.suggest(name, errors.names(tables)))
-    end,
-  }),
-    settled
-end
-
----@param built any what the report's `build` returned
----@param document Document
-function Analysis:add_items(built, document)
-  if type(built) ~= "table" or built.is then
-    errors.mistake(self.report.place, "`build` must return a list: return { fact { }, rows { } }")
-  end
-  local last = 0
-  for index in pairs(built) do
-    last = math.max(last, math.tointeger(index) or 0)
-  end
-  for i = 1, last do
-    local item = built[i]
-    if item and (type(item) ~= "table" or not item.is) then
-      errors.mistake(self.report.place, "item %d that `build` returned is not a fact, rows or note", i)
-    end
-    table.insert(document.items, item or nil)
-    if item and item.is == "rows" and (not document.main or item.name == self.report.name) then
-      document.main = item
-    end
-  end
-end
-
----A report that refuses its tables may do so because the input was damaged, so that is told first.
----@param problem any
----@param settled Accounts
-local function raise_with_damage(problem, settled)
-  local code, message = errors.describe(problem)
-  if code == errors.INPUT and settled.warnings[1] then
-    errors.raise(code, "%s\nmoonsift: %s", table.concat(settled.warnings, "\nmoonsift: "), message)
-  end
-  error(problem, 0)
-end
-
----Where records could not go straight out, a report's own stream gets them from its tables.
----@param tables table<string, table[]>
----@param write fun(...: string)
-function Analysis:write_unstreamed(tables, write)
-  local stream = self.report.stream
-  write(stream.head({}, { report = self.report.name }))
-  for _, each in ipairs(self.tables) do
-    local names = each.streams == false and key_names(each)
-    local pieces = names and stream.pieces(names)
-    for _, row in ipairs(names and tables[each.name] or {}) do
-      write(native.encode_row(row, names, pieces, stream.style))
-    end
-  end
-end
-
----Builds the document. A report that writes its own bytes does so to the outlet, and leaves the items empty.
----@param outlet? Outlet
----@return Document
-function Analysis:document(outlet)
-  local tables, settled = self:results()
-  local report = self.report
-  local document = { report = report.name, input = settled.input, warnings = settled.warnings, items = {} }
-  document.format = #settled.formats > 1 and table.concat(settled.formats, ", ") or self.format and self.format.name
-  if report.write then
-    if not outlet then
-      return errors.raise(errors.USAGE, "`%s` writes its own output, so it runs only as a command", report.name)
-    end
-    document.written = true
-    local write = outlet:writer()
-    if report.stream and not self.streaming then
-      self:write_unstreamed(tables, write)
-    end
-    local ok, result = native.try(report.write, tables, write, self.context)
-    if not ok then
-      raise_with_damage(result, settled)
-    end
-    self:add_items(result or {}, document)
-    outlet:write("")
-  else
-    self:add_items(report.build(tables, self.context), document)
-    table.insert(document.items, self:emptiness(settled))
-  end
-  if settings.values.fail_if then
-    require("engine.check").apply(document, self.job, Reader.functions(report, self.format))
-  end
-  if settings.values.save and not self.passing then
-    require("engine.stores.saving").save(self)
-  end
-  for _, problem in ipairs(catalog.problems()) do
-    table.insert(document.warnings, "a rule was not loaded: " .. problem)
-  end
-  return document
-end
+Analysis.results, Analysis.document = building.results, building.document
 
 ---The document that growing inputs would give if they ended now, less any line that has no end yet.
 ---@param outlet? Outlet

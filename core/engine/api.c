@@ -1,6 +1,7 @@
 /* The functions of moonsift.h that api.lua carries out. */
 #include "engine/host.h"
 #include "engine/outlet.h"
+#include "script/bindings.h"
 
 #define STRINGS(...)                          \
     .strings = (const char *[]){__VA_ARGS__}, \
@@ -79,12 +80,9 @@ static void push_console(lua_State *lua, const void *more) {
     lua_setfield(lua, -2, "out");
     push_outlet(lua, console.err, console.context);
     lua_setfield(lua, -2, "err");
-    lua_pushinteger(lua, console.columns);
-    lua_setfield(lua, -2, "columns");
-    lua_pushboolean(lua, console.colour);
-    lua_setfield(lua, -2, "colour");
-    lua_pushboolean(lua, console.unicode);
-    lua_setfield(lua, -2, "unicode");
+    set_integer(lua, "columns", console.columns);
+    set_flag(lua, "colour", console.colour);
+    set_flag(lua, "unicode", console.unicode);
 }
 
 int moonsift_command(moonsift *sift, int argc, const char *const *argv, const moonsift_console *console) {

@@ -6,16 +6,13 @@ local expression = require "engine.expression"
 local native = require "native"
 local query = require "engine.query"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local check = {}
 
-local TABLE_NAME, MOST_QUOTED = "failing", 3
+local squeezed = expression.squeezed
 
----@param text string
----@return string
-local function squeezed(text)
-  return (text:gsub("[%s`]", ""))
-end
+local TABLE_NAME, MOST_QUOTED = "failing", 3
 
 ---What the expression may name, by its spelling without blanks. A column hides a fact of its name.
 ---@param document Document
@@ -53,7 +50,7 @@ local function compile_check(text, names, functions)
       term.unit = known.unit
       return term
     elseif parsed.is == "name" or query.AGGREGATES[parsed.name] or tostring(parsed.name):find("^p%d") then
-      local hint = parsed.is == "name" and errors.suggest(parsed.text, errors.names(names))
+      local hint = parsed.is == "name" and errors.suggest(parsed.text, sorted_keys(names))
       errors.raise(errors.USAGE, "--fail-if: there is no column `%s`%s", parsed.text, hint or "; add it to --show")
     end
     return nil
@@ -78,7 +75,7 @@ local function quote(row, main, used)
       parts[#parts + 1] = column.name .. "=" .. native.encode(row[column.name], "plain")
     end
   end
-  for _, name in ipairs(errors.names(used)) do
+  for _, name in ipairs(sorted_keys(used)) do
     parts[#parts + 1] = not used[name].in_row and name .. "=" .. native.encode(used[name].value, "plain") or nil
   end
   return native.printable(table.concat(parts, " "))

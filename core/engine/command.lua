@@ -236,7 +236,7 @@ function command.run(argv, console, host_files)
   elseif given.help or #arguments == 0 and (native.stat("-") or {}).terminal then
     words, given = { "help", words[1] }, {}
   end
-  if words[1] and native.embedded("core/engine/commands/" .. words[1] .. ".lua") then
+  if words[1] and native.is_embedded("core/engine/commands/" .. words[1] .. ".lua") then
     options.use(given)
     return require("engine.commands." .. table.remove(words, 1)) { words = words, options = given, console = console }
   end

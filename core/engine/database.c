@@ -4,8 +4,11 @@
 #include "script/guard.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
-static const char DATABASE[] = "database";
+static const char DATABASE[] = "database", NO_LOCKS[] = "unix-none";
 
 static void check(lua_State *lua, const Database *database, int result) {
     if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
@@ -22,6 +25,21 @@ static void check(lua_State *lua, const Database *database, int result) {
                  error ? strerror_r(error, reason, sizeof reason) : sqlite3_errmsg(database->handle));
 }
 
+/* SQLite takes an immutable file as it is, even if someone's queries have left it in WAL mode. */
+static const char *push_uri(lua_State *lua, const char *path, bool writes) {
+    path = luaL_gsub(lua, luaL_gsub(lua, luaL_gsub(lua, path, "%", "%25"), "?", "%3f"), "#", "%23");
+    return lua_pushfstring(lua, "file:%s%s%s", *path == '/' ? "//" : "./", path,
+                           writes ? "" : "?immutable=1");
+}
+
+/* SQLite would blame something else. It wants room for the name of a journal too. */
+static void check_length(lua_State *lua, const char *path, int code) {
+    char full[PATH_MAX];
+    const sqlite3_vfs *system = sqlite3_vfs_find(NO_LOCKS);
+    if (system && realpath(path, full) && strlen(full) + strlen("-journal") > (size_t)system->mxPathname)
+        script_raise(lua, code, "%s: the full path is too long for SQLite", full);
+}
+
 /* database(path, blame) reads a file, and database(replacement, blame) writes one. A store is replaced whole
  * and never changed, so it needs no locks, which some cluster file systems lack. */
 static int open_database(lua_State *lua) {
@@ -29,16 +47,22 @@ static int open_database(lua_State *lua) {
                                     SQLITE_DBCONFIG_ENABLE_TRIGGER};
     bool writes = lua_isuserdata(lua, 1);
     const char *path = writes ? replace_temporary_path(check_replacement(lua, 1)) : luaL_checkstring(lua, 1);
-    path = lua_pushfstring(lua, *path == '/' ? "%s" : "./%s", path); /* not a URI or :memory: */
+    const char *uri = push_uri(lua, path, writes);
     Database *database = new_object(lua, DATABASE, sizeof *database);
     database->blame = luaL_checkstring(lua, 2);
     database->code = writes ? MOONSIFT_OUTPUT : MOONSIFT_INPUT;
     lua_pushvalue(lua, 2);
     lua_setiuservalue(lua, -2, 1);
-    int flags = (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_NOMUTEX;
-    check(lua, database, sqlite3_open_v2(path, &database->handle, flags, "unix-none"));
+    int flags =
+        (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+    check_length(lua, path, database->code);
+    check(lua, database, sqlite3_open_v2(uri, &database->handle, flags, NO_LOCKS));
     for (size_t i = 0; i < sizeof forbidden / sizeof *forbidden; i++)
         sqlite3_db_config(database->handle, forbidden[i], 0, NULL);
+    struct stat status;
+    if (!writes && !stat(path, &status)) /* a generated column could make a value of any size */
+        sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH,
+                      status.st_size < INT_MAX ? (int)status.st_size : INT_MAX);
     return 1;
 }
 

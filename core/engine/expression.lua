@@ -228,4 +228,15 @@ function expression.parse_list(text, place, known)
   return parser.word == "" and items or parser:fail("expected a comma; a name with odd characters goes in `backticks`")
 end
 
+---@type table<string, string> each name is compared with every other
+local squeezed_texts = {}
+
+---A column's name as it is compared: without blanks or backticks.
+---@param text string
+---@return string
+function expression.squeezed(text)
+  squeezed_texts[text] = squeezed_texts[text] or text:gsub("[%s`]", "")
+  return squeezed_texts[text]
+end
+
 return expression

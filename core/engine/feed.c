@@ -1,30 +1,40 @@
 #include "engine/feed.h"
 
-#include "script/guard.h"
+#include "scan/plain_text.h"
+#include "script/threads.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* Room before a chunk's bytes for what the last chunk left over, which is nearly always less than a line. */
-enum { HEADROOM = 16 * 1024, SPINS = 2000 };
+enum { HEADROOM = 16 * 1024, CACHE_LINE = 64, SPINS = 2000, CHUNKS_PER_THREAD = 4 };
 
 static const double PIPE_ROUND_SECONDS = 0.2;
-
-void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += until.tv_nsec >= 900000000;
-    until.tv_nsec = (until.tv_nsec + 100000000) % 1000000000;
-    pthread_cond_timedwait(condition, lock, &until);
-}
 
 void feed_fill_head(Feed *feed) {
     Buffer *head = &feed->head;
     if (head->length < HEAD_SIZE && !feed->headless && !stream_ended(feed->stream))
         head->length += stream_read(feed->stream, head->bytes + head->length, HEAD_SIZE - head->length);
-    if (head->length >= 3 && memcmp(head->bytes, "\xef\xbb\xbf", 3) == 0 && !feed->head_taken)
+    if (head->length >= 3 && memcmp(head->bytes, "\xef\xbb\xbf", 3) == 0 && !feed->head_taken &&
+        !feed->binary)
         feed_skip(feed, feed->head_start = 3);
+}
+
+const char *feed_marked_head(const Feed *feed, size_t *length) {
+    const char *undecoded = stream_undecoded(feed->stream, length);
+    *length = !undecoded ? feed->head.length : *length < HEAD_SIZE ? *length : HEAD_SIZE;
+    return undecoded ? undecoded : feed->head_start ? feed->head.bytes : NULL;
+}
+
+void feed_keep_mark(Feed *feed) {
+    size_t length;
+    feed->binary = true;
+    feed->position = feed->carry_offset = feed->head_start = feed->head_taken = 0;
+    if (stream_undecoded(feed->stream, &length)) {
+        stream_stop_decoding(feed->stream);
+        feed->head.length = 0;
+        feed_fill_head(feed);
+    }
 }
 
 Feed *feed_new(Stream *stream, size_t chunk_size, const atomic_bool *stop) {
@@ -88,6 +98,13 @@ void feed_close(Feed *feed) {
 void chunk_free(Chunk *chunk) {
     buffer_free(&chunk->fetched);
     buffer_free(&chunk->joined);
+    buffer_free(&chunk->origins);
+}
+
+void chunk_empty(Chunk *chunk) {
+    *chunk =
+        (Chunk){.fetched = chunk->fetched, .joined = chunk->joined, .origins = chunk->origins, .text = ""};
+    chunk->origins.length = 0;
 }
 
 uint64_t feed_skip(Feed *feed, size_t length) {
@@ -121,6 +138,12 @@ void feed_resume(Feed *feed, bool growing) {
 
 bool feed_is_long(const Feed *feed) {
     return feed->head.length == HEAD_SIZE;
+}
+
+bool feed_is_large(const Feed *feed) {
+    const StreamInfo *info = stream_info(feed->stream);
+    return info->plain ? info->size > feed->position + CHUNKS_PER_THREAD * feed->chunk_size
+                       : feed_is_long(feed) || feed->chunk_size < feed->head.length;
 }
 
 size_t feed_read(Feed *feed, void *bytes, size_t length) {
@@ -157,6 +180,7 @@ void feed_pass(Feed *feed, Turn turn) {
 typedef struct {
     char *bytes;
     size_t length;
+    Loan loan; /* if the bytes are the stream's, which other workers are reading too */
     uint64_t newlines;
     bool drains; /* nothing follows, for now */
     bool ends;   /* or ever */
@@ -174,11 +198,11 @@ static void fetch_range(Feed *feed, Fetch *fetch) {
     pthread_mutex_unlock(&feed->fetch_lock);
     int64_t got = stream_read_at(feed->stream, fetch->bytes, wanted, offset);
     fetch->length = got < 0 ? 0 : (size_t)got;
-    fetch->error = got < 0 ? errno : fetch->length < wanted ? -1 : 0;
+    fetch->error = got < 0 ? errno : fetch->length < wanted ? READ_SHRANK : 0;
 }
 
 /* A small input is all in its head, which then serves as its one chunk. */
-static size_t read_or_borrow(Feed *feed, Fetch *fetch, size_t wanted, bool first) {
+static size_t read_or_take_head(Feed *feed, Fetch *fetch, size_t wanted, bool first) {
     size_t left = feed->head.length - feed->head_taken;
     if (!first || feed->carry.length || left >= wanted || !stream_ended(feed->stream) || feed->lone_cr)
         return feed_read(feed, fetch->bytes, wanted);
@@ -186,8 +210,19 @@ static size_t read_or_borrow(Feed *feed, Fetch *fetch, size_t wanted, bool first
     return feed_read(feed, NULL, wanted);
 }
 
-static void fetch_next(Feed *feed, Fetch *fetch, size_t wanted) {
-    fetch->length = read_or_borrow(feed, fetch, wanted, feed->tickets == 1);
+/* Where one buffer of pushed bytes meets the next, a few are copied, so that the carry lies before the rest.
+ */
+static void fetch_next(Feed *feed, const Framing *framing, Fetch *fetch, size_t wanted) {
+    if (!feed->lone_cr && !framing->plain_text && feed->head_taken == feed->head.length)
+        fetch->loan = stream_borrow(feed->stream, wanted, HEADROOM);
+    if (fetch->loan.bytes) {
+        fetch->bytes = (char *)fetch->loan.bytes;
+        feed->position += fetch->length = wanted = fetch->loan.length;
+        feed->borrowed = true;
+    } else {
+        wanted = feed->borrowed && wanted > HEADROOM ? HEADROOM : wanted;
+        fetch->length = read_or_take_head(feed, fetch, wanted, feed->tickets == 1);
+    }
     feed->drained = fetch->drains = fetch->length < wanted;
     fetch->broken = fetch->drains && stream_problem(feed->stream);
     fetch->ends = fetch->drains && (!feed->growing || fetch->broken || stream_ended(feed->stream));
@@ -196,7 +231,7 @@ static void fetch_next(Feed *feed, Fetch *fetch, size_t wanted) {
     pthread_mutex_unlock(&feed->fetch_lock);
 }
 
-static bool fetch_bytes(Feed *feed, Chunk *chunk, Fetch *fetch) {
+static bool fetch_bytes(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) {
     pthread_mutex_lock(&feed->fetch_lock);
     if (feed->drained || *feed->stop) {
         pthread_mutex_unlock(&feed->fetch_lock);
@@ -210,7 +245,7 @@ static bool fetch_bytes(Feed *feed, Chunk *chunk, Fetch *fetch) {
     if (feed->narrowed || (ranges && !in_head))
         fetch_range(feed, fetch);
     else
-        fetch_next(feed, fetch, ranges && in_head < feed->chunk_size ? in_head : feed->chunk_size);
+        fetch_next(feed, framing, fetch, ranges && in_head < feed->chunk_size ? in_head : feed->chunk_size);
     return true;
 }
 
@@ -218,9 +253,9 @@ static bool fetch_bytes(Feed *feed, Chunk *chunk, Fetch *fetch) {
 static void join(Feed *feed, Chunk *chunk, const Fetch *fetch) {
     Buffer *carry = &feed->carry;
     chunk->length = carry->length + fetch->length;
-    if (carry->length <= HEADROOM) {
+    if (carry->length <= (fetch->loan.bytes ? fetch->loan.before : HEADROOM)) {
         chunk->text = fetch->bytes - carry->length;
-        if (carry->length)
+        if (carry->length && !fetch->loan.bytes)
             memcpy(fetch->bytes - carry->length, carry->bytes, carry->length);
     } else {
         buffer_add(carry, fetch->bytes, fetch->length);
@@ -260,6 +295,8 @@ static void cut(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) 
         return;
     }
     const char *text = chunk->text, *end = text + total;
+    if (framing->plain_text)
+        make_text_plain((char *)text, fetch->ends ? end : line_start(text, end), framing->wide);
     const char *stop = fetch->broken ? line_start(text, end)
                        : fetch->ends ? end
                                      : frames_cut(framing, text, end);
@@ -285,12 +322,15 @@ static void cut(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) 
 }
 
 bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk) {
-    *chunk = (Chunk){.fetched = chunk->fetched, .joined = chunk->joined, .text = ""};
-    if (!buffer_reserve(&chunk->fetched, HEADROOM + feed->chunk_size))
+    chunk_empty(chunk);
+    if (!buffer_reserve(&chunk->fetched, HEADROOM + CACHE_LINE + feed->chunk_size))
         return false;
-    Fetch fetch = {.bytes = chunk->fetched.bytes + HEADROOM};
-    if (!fetch_bytes(feed, chunk, &fetch))
+    /* Some processors copy a third slower to just past the start of a page, which is where malloc's large
+     * blocks begin. */
+    Fetch fetch = {.bytes = chunk->fetched.bytes + HEADROOM + -(uintptr_t)chunk->fetched.bytes % CACHE_LINE};
+    if (!fetch_bytes(feed, framing, chunk, &fetch))
         return false;
+    chunk->loan = fetch.loan;
     if (feed->lone_cr)
         cr_to_newline(fetch.bytes, fetch.length);
     fetch.newlines = count_newlines(fetch.bytes, fetch.length, framing->wide);
@@ -308,18 +348,14 @@ bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk) {
 }
 
 void feed_unfinished(const Feed *feed, Chunk *chunk) {
-    const char *text = feed->carry.length ? feed->carry.bytes : "";
-    *chunk = (Chunk){.fetched = chunk->fetched,
-                     .joined = chunk->joined,
-                     .text = text,
-                     .length = (size_t)(line_start(text, text + feed->carry.length) - text),
-                     .offset = feed->base + feed->carry_offset,
-                     .first_line = feed->line,
-                     .lines = feed->carry_newlines};
+    chunk_empty(chunk);
+    const char *text = chunk->text = feed->carry.length ? feed->carry.bytes : "";
+    chunk->length = (size_t)(line_start(text, text + feed->carry.length) - text);
+    chunk->offset = feed->base + feed->carry_offset;
+    chunk->first_line = feed->line;
+    chunk->lines = feed->carry_newlines;
 }
 
 const char *feed_problem(const Feed *feed, char *text, size_t size) {
-    if (feed->read_error > 0)
-        return strerror_r(feed->read_error, text, size);
-    return feed->read_error ? "the file shrank while it was being read" : stream_problem(feed->stream);
+    return feed->read_error ? read_error_message(feed->read_error, text, size) : stream_problem(feed->stream);
 }

@@ -12,14 +12,20 @@
 
 #include <pthread.h>
 
-enum { HEAD_SIZE = 64 * 1024, DEFAULT_CHUNK_SIZE = 256 * 1024, MAX_FRAME_SIZE = 64 * 1024 * 1024 };
+enum { HEAD_SIZE = STREAM_REWINDABLE, DEFAULT_CHUNK_SIZE = 256 * 1024, MAX_FRAME_SIZE = 64 * 1024 * 1024 };
 
-/* The steps that a feed's chunks take in order. */
+/* The steps that a feed's chunks take in order.  */
 typedef enum { TURN_CUT, TURN_YEARS, TURN_OUTPUT, TURN_COUNT } Turn;
+
+/* Where a line of a digest was in the input. */
+typedef struct {
+    uint64_t offset, line;
+} Origin;
 
 /* A worker's piece of a feed. Its buffers serve one chunk after another. */
 typedef struct {
     Buffer fetched, joined;
+    Loan loan;        /* to be returned once the text has been read */
     const char *text; /* padded */
     size_t length;
     uint64_t offset, first_line, ticket;
@@ -27,6 +33,9 @@ typedef struct {
     /* Lines after the text that cannot be parsed, and why. */
     uint64_t lost_lines, lost_bytes;
     const char *loss;
+    /* A digest's text has only some lines of the input. The others' bytes count as lost. */
+    bool is_digest;
+    Buffer origins;
 } Chunk;
 
 /* Whether a feed grows is its job's business, unless it is tracked, and so is read in order for its trail. */
@@ -37,7 +46,7 @@ typedef struct {
     const atomic_bool *stop;
     size_t chunk_size;
     bool growing; /* running out of bytes is a pause, and an unfinished frame waits */
-    bool lone_cr;
+    bool lone_cr, binary;
     Buffer head;       /* the first bytes, for detection; chunks start at head_taken */
     size_t head_start; /* after any byte-order mark */
     size_t head_taken;
@@ -50,6 +59,7 @@ typedef struct {
 
     pthread_mutex_t fetch_lock;
     uint64_t tickets, position; /* the offset of the next byte to fetch */
+    bool borrowed;              /* pushed bytes have been, before */
     atomic_bool drained;
     _Atomic uint64_t stored_position, counted_position; /* in the input as stored, for progress */
 
@@ -62,7 +72,7 @@ typedef struct {
     uint64_t carry_offset, carry_newlines, line;
     size_t uncut_length; /* a carry that held no whole frame is searched again only once it has doubled */
     bool dropping;       /* the rest of an overlong line */
-    int read_error;      /* an errno, or -1 if the file shrank */
+    int read_error;      /* an errno, or READ_SHRANK */
 } Feed;
 
 /* Takes over the stream, even on failure, and reads the head. NULL without memory. */
@@ -81,6 +91,11 @@ void feed_narrow(Feed *feed, uint64_t start, uint64_t end, uint64_t *next_line);
 /* Reads more of the head of a growing feed that has handed out no chunk. */
 void feed_fill_head(Feed *feed);
 
+/* For a feed that has given only its head. If that starts like a byte-order mark, the first gives it as it
+ * is, and else NULL. The second has all the bytes read as they are. */
+const char *feed_marked_head(const Feed *feed, size_t *length);
+void feed_keep_mark(Feed *feed);
+
 /* Passes over bytes of the head, and returns how many lines they held. */
 uint64_t feed_skip(Feed *feed, size_t length);
 
@@ -92,6 +107,9 @@ void feed_resume(Feed *feed, bool growing);
 
 /* Whether more than the head is to come. */
 bool feed_is_long(const Feed *feed);
+
+/* Whether enough seems to be left to repay starting a thread. */
+bool feed_is_large(const Feed *feed);
 
 /* False when there are no more, for now or for good. A chunk may be empty.
  * A failed allocation shows in chunk->fetched.failed. */
@@ -110,9 +128,8 @@ void feed_pass(Feed *feed, Turn turn);
 /* NULL, or why the input could not be read to its end. `text` is room for the message. */
 const char *feed_problem(const Feed *feed, char *text, size_t size);
 
+/* Keeps its buffers. */
+void chunk_empty(Chunk *chunk);
 void chunk_free(Chunk *chunk);
-
-/* Waits a little on a condition, so that a flag set by a signal handler is noticed. */
-void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
 
 #endif

@@ -23,7 +23,7 @@ static const Value *head(Program *program, Node *node) {
     return &program->reading->frame.head;
 }
 
-/* Lines joined by plain newlines, less blank ones at the end. */
+/* Lines as line_read gives them, joined by plain newlines, less blank ones at the end. */
 static Value block_text(Program *program, const char *at, const char *end) {
     for (Value line; at < end; end = line_start(at, end - 1)) {
         line_read(line_start(at, end - 1), end, &line);
@@ -32,14 +32,15 @@ static Value block_text(Program *program, const char *at, const char *end) {
             break;
         }
     }
-    if (!memchr(at, '\r', (size_t)(end - at)))
-        return value_text(at, (size_t)(end - at));
-    char *text = script_need(program->lua, arena_take(scratch_of(program), (size_t)(end - at)));
-    size_t length = 0;
-    for (; at < end; at++)
-        if (*at != '\r' || at + 1 == end || at[1] != '\n')
-            text[length++] = *at;
-    return value_text(text, length);
+    size_t length = (size_t)(end - at);
+    if (!memchr(at, '\r', length) && !memchr(at, '\0', length))
+        return value_text(at, length);
+    char *text = script_need(program->lua, arena_take(scratch_of(program), length + 1)), *to = text;
+    for (Value line; at < end; *to++ = '\n') {
+        at = line_read(at, end, &line);
+        to = mempcpy(to, line.text, line.length);
+    }
+    return value_text(text, (size_t)(to - text) - 1);
 }
 
 static const Value *text(Program *program, Node *node) {
@@ -182,7 +183,7 @@ static const Value *pop_result(Program *program, Node *node) {
 }
 
 static const Value *member(Program *program, Node *node) {
-    lua_rawgetp(program->lua, LUA_REGISTRYINDEX, node);
+    push_held(program, node);
     lua_rawget(program->lua, program->record);
     return pop_result(program, node);
 }
@@ -190,7 +191,7 @@ static const Value *member(Program *program, Node *node) {
 static void call_function(Program *program, Node *node, int results) {
     lua_State *lua = program->lua;
     luaL_checkstack(lua, node->input_count + LUA_MINSTACK, NULL);
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, node);
+    push_held(program, node);
     for (int i = 0; i < node->input_count; i++) {
         if (node->inputs[i])
             push_value(lua, node_input(program, node, i));

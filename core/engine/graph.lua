@@ -20,6 +20,9 @@ local types = require "script.types"
 local Graph = {}
 Graph.__index = Graph
 
+---The `number` of a comparison's node: a bit each for less, equal and greater.
+Graph.OUTCOMES = { ["<"] = 1, ["=="] = 2, ["<="] = 3, [">"] = 4, ["~="] = 5, [">="] = 6 }
+
 ---@return Graph
 function Graph.new()
   return setmetatable({ nodes = {}, by_key = {}, always_null = {}, constants = {} }, Graph)

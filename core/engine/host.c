@@ -237,8 +237,6 @@ void bind_host(lua_State *lua) {
                                          {"following", following},
                                          {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
-    lua_pushboolean(lua, (instance_of(lua)->flags & MOONSIFT_NO_SITE_RULES) != 0);
-    lua_setfield(lua, -2, "no_site_rules");
-    lua_pushboolean(lua, (instance_of(lua)->flags & MOONSIFT_NO_THREADS) != 0);
-    lua_setfield(lua, -2, "no_threads");
+    set_flag(lua, "no_site_rules", (instance_of(lua)->flags & MOONSIFT_NO_SITE_RULES) != 0);
+    set_flag(lua, "no_threads", (instance_of(lua)->flags & MOONSIFT_NO_THREADS) != 0);
 }

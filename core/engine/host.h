@@ -17,7 +17,7 @@ bool host_give_records(lua_State *lua, const char *bytes, size_t length);
 /* pushing.c */
 void bind_pushing(lua_State *lua);
 /* Waits for any round that is going on. */
-void pushing_wait(Pushing *pushing);
+void pushing_wait(moonsift *sift);
 /* Stops it, and forgets the run. */
 void pushing_clear(moonsift *sift);
 

@@ -1,4 +1,5 @@
 -- The files that a list of inputs stands for.
+local errors = require "script.errors"
 local native = require "native"
 
 local inputs = {}
@@ -27,22 +28,18 @@ local function warn(listing, path, message)
 end
 
 ---@param listing Listing
----@param folder string
----@param add fun(path: string, named: boolean)
-local function add_folder(listing, folder, add)
-  for path, trouble in native.walk(folder):gmatch("([^\0]+)\0([^\0]*)\0") do
-    if path:sub(-4) == ".tmp" and path:find("/%.moonsift%-[^/]*$") then -- luacheck: ignore 542
-      -- It is a file that a run is writing.
-    elseif trouble == "" then
-      add(path, false)
-    elseif trouble == "special" then
-      listing.skipped = listing.skipped + 1
-      warn(listing, path, "skipped, because it is not a regular file")
-    else
-      listing.complete = false
-      warn(listing, path, trouble)
-    end
-  end
+---@param path string
+---@param reason string
+local function skip(listing, path, reason)
+  listing.skipped = listing.skipped + 1
+  warn(listing, path, "skipped, because " .. reason)
+end
+
+---@param path string
+---@param ending string
+---@return boolean
+local function ends_with(path, ending)
+  return path:find(ending, -#ending, true) ~= nil
 end
 
 ---A store is known by its name or, if `sniffs`, by its first bytes.
@@ -50,22 +47,72 @@ end
 ---@param sniffs boolean
 ---@return boolean
 function inputs.is_store(path, sniffs)
-  if path:sub(-5) == ".sift" or not sniffs or path == "-" or (native.stat(path) or {}).kind ~= "file" then
-    return path:sub(-5) == ".sift"
+  local by_name = ends_with(path, ".sift")
+  if by_name or not sniffs or path == "-" or (native.stat(path) or {}).kind ~= "file" then
+    return by_name
   end
   local handle <close> = native.hold(path)
   return handle ~= nil and handle:text():find("^SQLite format 3%z" .. ("."):rep(52) .. "sift") ~= nil
 end
 
----Stores that lie among logs were probably made from them.
+---@alias Seen table<string, "read"|"written"> files by their identities
+
+---Whether a file is neither listed already nor to be written. It is then taken to be listed.
 ---@param listing Listing
----@param found string[]
----@param among_logs boolean
-local function add_found_stores(listing, found, among_logs)
-  for _, path in ipairs(found) do
-    if among_logs then
-      listing.skipped = listing.skipped + 1
-      warn(listing, path, "skipped, because it is a store among logs")
+---@param seen Seen
+---@param path string
+---@param named boolean
+---@return boolean
+local function is_new(listing, seen, path, named)
+  local status = native.stat(path)
+  if not status or status.kind ~= "file" then
+    return true
+  end
+  local before = seen[status.identity]
+  if named and before == "written" then
+    errors.raise(errors.USAGE, "%s is an input, so it cannot be written to", path)
+  elseif named and before then
+    warn(listing, path, "it is given twice, and read once")
+  end
+  seen[status.identity] = before or "read"
+  return not before
+end
+
+---@param listing Listing
+---@param path string
+---@param named boolean
+local function add(listing, path, named)
+  local index = #listing.paths + 1
+  listing.paths[index], listing.named[index] = path, named
+end
+
+---Stores that lie among logs were probably made from them, and so are passed over.
+---@param listing Listing
+---@param seen? Seen absent where no file can come twice
+---@param folder string
+---@param growing? boolean logs may yet appear
+local function add_folder(listing, seen, folder, growing)
+  local paths, troubles = native.walk(folder)
+  local before, stores = #listing.paths, {}
+  for i, path in ipairs(paths) do
+    local being_written = ends_with(path, ".tmp") and path:find("/%.moonsift%-[^/]*$")
+    local trouble = not being_written and troubles[i]
+    if trouble == "special" then
+      skip(listing, path, "it is not a regular file")
+    elseif trouble then
+      listing.complete = false
+      warn(listing, path, trouble)
+    elseif not being_written and (not seen or is_new(listing, seen, path, false)) then
+      if ends_with(path, ".sift") then
+        stores[#stores + 1] = path
+      else
+        add(listing, path, false)
+      end
+    end
+  end
+  for _, path in ipairs(stores) do
+    if growing or #listing.paths > before then
+      skip(listing, path, "it is a store among logs")
     else
       table.insert(listing.stores, path)
     end
@@ -78,34 +125,17 @@ end
 ---@param growing? boolean an input may not be there yet
 ---@return Listing
 function inputs.list(given, written, growing)
-  local listing, seen = { paths = {}, named = {}, texts = {}, warnings = {}, complete = true, skipped = 0 }, {}
-  local found = {}
-  listing.stores, listing.absent = {}, {}
+  local listing = { paths = {}, named = {}, texts = {}, stores = {}, absent = {}, warnings = {} }
+  listing.complete, listing.skipped = true, 0
+  local seen = (given[2] or written[1]) and {} or nil
   for _, path in ipairs(written) do
-    seen[(native.stat(path) or {}).identity or ""] = "written"
-  end
-  local may_repeat = #given > 1 or #written > 0
-  local function add(path, named)
-    local status = may_repeat and native.stat(path)
-    local identity = status and status.kind == "file" and status.identity
-    if identity and seen[identity] == "written" and named then
-      local errors = require "script.errors"
-      errors.raise(errors.USAGE, "%s is an input, so it cannot be written to", path)
-    elseif identity and seen[identity] == true and named then
-      warn(listing, path, "it is given twice, and read once")
-    elseif not named and inputs.is_store(path, false) then
-      found[#found + 1] = not seen[identity or false] and path or nil
-    elseif not (identity and seen[identity]) then
-      table.insert(listing.paths, path)
-      table.insert(listing.named, named)
-      seen[identity or ""] = true
-    end
+    assert(seen)[(native.stat(path) or {}).identity or ""] = "written"
   end
   for i, path in ipairs(given) do
     local status, problem = native.stat(type(path) == "string" and path or "")
     if type(path) == "table" then
-      table.insert(listing.paths, path.path)
-      listing.named[#listing.paths], listing.texts[#listing.paths] = true, path.text
+      add(listing, path.path, true)
+      listing.texts[#listing.paths] = path.text
     elseif not status and growing then
       listing.absent[path] = problem
     elseif not status and inputs.is_store(path, false) then
@@ -114,14 +144,11 @@ function inputs.list(given, written, growing)
       listing.complete = false
       warn(listing, path, problem)
     elseif status.kind == "folder" then
-      local before = #listing.paths
-      add_folder(listing, path, add)
-      add_found_stores(listing, found, growing or #listing.paths > before)
-      found = {}
+      add_folder(listing, seen, path, growing)
     elseif not growing and inputs.is_store(path, i <= MOST_SNIFFED or listing.stores[1] ~= nil) then
       table.insert(listing.stores, path)
-    else
-      add(path, true)
+    elseif not seen or is_new(listing, seen, path, true) then
+      add(listing, path, true)
     end
   end
   return listing

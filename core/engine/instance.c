@@ -1,6 +1,7 @@
 /* An instance's life. Each call is handed, protected and in the C locale, to a function of api.lua. */
 #include "engine/instance.h"
 
+#include "engine/database.h"
 #include "engine/host.h"
 #include "engine/job.h"
 #include "script/bindings.h"
@@ -13,11 +14,11 @@ static int open_engine(lua_State *lua) {
     bind_outlet(lua);
     bind_plan(lua);
     bind_job(lua);
+    bind_database(lua);
     bind_worker(lua);
     bind_spooling(lua);
     bind_cursor(lua);
-    lua_pushstring(lua, MOONSIFT_VERSION);
-    lua_setfield(lua, -2, "version");
+    set_string(lua, "version", MOONSIFT_VERSION);
     return 0;
 }
 
@@ -39,6 +40,7 @@ moonsift *moonsift_open(unsigned flags) {
         return NULL;
     sift->flags = flags;
     pthread_mutex_init(&sift->callback_lock, NULL);
+    relay_init(&sift->relay);
     if ((sift->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)) &&
         (sift->script = instance_new_script(sift)))
         return sift;
@@ -59,6 +61,7 @@ void moonsift_close(moonsift *sift) {
     if (sift->c_locale)
         freelocale(sift->c_locale);
     pthread_mutex_destroy(&sift->callback_lock);
+    relay_destroy(&sift->relay);
     free(sift);
 }
 
@@ -150,7 +153,7 @@ int instance_enter(moonsift *sift, Occasion occasion) {
     if (atomic_exchange(&sift->busy, true))
         return MOONSIFT_USAGE;
     if (occasion == ANY_TIME)
-        pushing_wait(&sift->pushing);
+        pushing_wait(sift);
     if (!sift->pushing.reading && (sift->stop || sift->finishing || sift->following))
         sift->stop = sift->finishing = sift->following = false;
     failure_clear(&sift->failure);

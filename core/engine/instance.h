@@ -2,6 +2,7 @@
 #ifndef MOONSIFT_INSTANCE_H
 #define MOONSIFT_INSTANCE_H
 
+#include "engine/relay.h"
 #include "script/guard.h"
 
 typedef struct HostFunction {
@@ -30,6 +31,7 @@ typedef struct {
     /* A round can go on between calls. Its thread then has all of the instance but `gathered` and `failure`.
      */
     bool overlaps, reading;
+    bool in_background; /* as `reading`, but for that thread to see */
     pthread_t thread;
     Failure outcome;
 } Pushing;
@@ -52,6 +54,7 @@ struct moonsift {
     void *record_context;
     Progress progress;
     Pushing pushing;
+    Relay relay; /* from `gathered` to a round that is going on */
 };
 
 /* A script with the engine's bindings, for the instance or one of its workers. NULL without memory. */

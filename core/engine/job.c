@@ -1,7 +1,6 @@
 /* The job as analysis.lua sees it. */
 #include "engine/job.h"
 
-#include "engine/database.h"
 #include "engine/track.h"
 #include "script/bindings.h"
 
@@ -37,33 +36,28 @@ static void set_tail(lua_State *lua, const Stream *stream) {
     uint64_t size = stream_info(stream)->size;
     int64_t length = size > HEAD_SIZE ? stream_read_at(stream, tail, sizeof tail, size - sizeof tail) : 0;
     if (length > 0) {
-        lua_pushlstring(lua, tail, (size_t)length);
-        lua_setfield(lua, -2, "tail");
+        set_text(lua, "tail", tail, (size_t)length);
     }
 }
 
 void push_file(lua_State *lua, const Input *input) {
     const StreamInfo *info = stream_info(input->feed->stream);
     lua_createtable(lua, 0, 8);
-    lua_pushstring(lua, input->path);
-    lua_setfield(lua, -2, "path");
-    lua_pushinteger(lua, input->index + 1);
-    lua_setfield(lua, -2, "index");
-    lua_pushboolean(lua, input->named);
-    lua_setfield(lua, -2, "named");
-    lua_pushboolean(lua, feed_is_long(input->feed));
-    lua_setfield(lua, -2, "long");
-    lua_pushstring(lua, stream_compression(input->feed->stream));
-    lua_setfield(lua, -2, "compression");
-    lua_pushboolean(lua, input->feed->pace == PACE_TO_THE_END);
-    lua_setfield(lua, -2, "ending");
-    lua_pushboolean(lua, input->share.guest);
-    lua_setfield(lua, -2, "guest");
+    set_string(lua, "path", input->path);
+    set_integer(lua, "index", input->index + 1);
+    set_string(lua, "compression", stream_compression(input->feed->stream));
+    set_flag(lua, "long", feed_is_long(input->feed));
+    set_flag(lua, "named", input->named);
+    set_flag(lua, "ending", input->feed->pace == PACE_TO_THE_END);
+    set_flag(lua, "guest", input->share.guest);
     if (info->regular) {
-        lua_pushinteger(lua, (lua_Integer)info->size);
-        lua_setfield(lua, -2, "size");
-        lua_pushinteger(lua, info->modified);
-        lua_setfield(lua, -2, "modified");
+        set_integer(lua, "size", info->size);
+        set_integer(lua, "modified", info->modified);
+    }
+    size_t length;
+    const char *marked = input->plan_key ? NULL : feed_marked_head(input->feed, &length);
+    if (marked) {
+        set_text(lua, "marked_head", marked, length);
     }
     if (info->plain)
         set_tail(lua, input->feed->stream);
@@ -176,12 +170,11 @@ void read_shape(lua_State *lua, int spec, TableShape *shape) {
     }
 }
 
-/* job:configure{settings, shapes, threads, memory, year, outlet, unwritten_prefix} */
+/* job:configure{orders, shapes, threads, memory, year, outlet, unwritten_prefix} */
 static int configure(lua_State *lua) {
     Job *job = check_job(lua, 1);
     lua_pushvalue(lua, 2);
     lua_setiuservalue(lua, 1, 1);
-    job->settings = script_need(lua, strdup(member_string(lua, 2, "settings")));
     job->memory_limit = (size_t)member_integer(lua, 2, "memory", LUA_MAXINTEGER);
     job->year = (int)member_integer(lua, 2, "year", 0);
     job->unwritten_prefix = (size_t)member_integer(lua, 2, "unwritten_prefix", 0);
@@ -200,6 +193,7 @@ static int configure(lua_State *lua) {
     for (; job->worker_count < count; job->worker_count++)
         job->workers[job->worker_count].job = job;
     job->workers[0].reading.script = script_of(lua);
+    lua_getfield(lua, 2, "orders");
     worker_prepare(&job->workers[0]);
     return 0;
 }
@@ -224,8 +218,7 @@ static int tally(lua_State *lua) {
                   {"undated", sums->undated}};
     lua_newtable(lua);
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-        lua_pushinteger(lua, (lua_Integer)counts[i].count);
-        lua_setfield(lua, -2, counts[i].name);
+        set_integer(lua, counts[i].name, counts[i].count);
     }
     notes_push(lua, &reading->notes);
     return 2;
@@ -275,7 +268,7 @@ static int close_job(lua_State *lua) {
     free((void *)job->inputs);
     table_free(job->saved_paths);
     free(job->shapes);
-    free(job->settings);
+    free(job->orders);
     pthread_mutex_destroy(&job->lock);
     pthread_cond_destroy(&job->changed);
     *job = (Job){0};
@@ -303,8 +296,6 @@ void bind_job(lua_State *lua) {
                                        {"matching", job_matching},
                                        {"close", close_job},
                                        {NULL, NULL}};
-    bind_database(lua);
-    bind_watch(lua);
     define_class(lua, JOB, methods);
     lua_pushcfunction(lua, new_job);
     lua_setfield(lua, -2, "job");

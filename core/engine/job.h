@@ -5,7 +5,7 @@
 
 #include "engine/instance.h"
 #include "engine/outlet.h"
-#include "engine/plan.h"
+#include "engine/scout.h"
 
 typedef struct Job Job;
 typedef struct Track Track;
@@ -43,12 +43,13 @@ typedef struct {
     Input *input;
     bool opening; /* others wait to hear whether they can help with this input */
     Plan *plan;
+    Scout *scout; /* while it scans */
     bool scanning, emitting;
     Buffer output;
     int reader; /* a reference to its Reader */
     Failure failure;
     pthread_t thread;
-    bool started;
+    bool started, on_host_thread;
 } Worker;
 
 typedef struct {
@@ -61,7 +62,7 @@ struct Job {
     moonsift *sift;
     Input **inputs;
     size_t input_count, input_capacity;
-    char *settings; /* for reader.lua */
+    char *orders; /* for reader.lua, serialized once a second worker needs them */
     TableShape *shapes;
     size_t table_count;
     Table *saved_paths; /* those that rows from saved stores refer to */
@@ -86,6 +87,11 @@ struct Job {
     bool alone;    /* only the first worker is reading, so state can run from one input to the next */
     Worker *failed;
 };
+
+/* The host's thread works only while the bytes that it has gathered wait to be taken. */
+static inline bool worker_is_called_away(const Worker *worker) {
+    return worker->on_host_thread && !worker->job->sift->relay.offered;
+}
 
 void bind_job(lua_State *lua);
 void bind_worker(lua_State *lua);
@@ -112,7 +118,7 @@ void worker_settle(Worker *worker, bool shared);
 /* Writes the worker's records once all earlier inputs' are out. */
 void worker_flush(Worker *worker);
 
-/* worker.c. Gives a worker that has a script its tables and its Reader. */
+/* worker.c. Gives a worker that has a script its tables, and a Reader for the orders that it pops. */
 void worker_prepare(Worker *worker);
 void worker_free(Worker *worker);
 /* The worker that this Lua state is reading for; raises if there is none. */
@@ -124,12 +130,13 @@ void worker_check(Worker *worker);
 /* The route that emit was given at a stack index; raises if nothing may be emitted now. */
 const Route *worker_route(Worker *worker, int index);
 void worker_flush_if_full(Worker *worker);
+/* Also after a failure, once the run has been stopped. */
+void worker_end_scout(Worker *worker);
 
 /* scanning.c */
 void scan_chunk(Worker *worker);
+/* The record's texts must stay valid until flush_tables. */
 void deliver(Worker *worker, Program *program, const Route *route);
-/* Quicker for many records, whose texts must then stay valid until flush_tables. */
-void deliver_later(Worker *worker, Program *program, const Route *route);
 void flush_tables(Worker *worker);
 
 /* preview.c */

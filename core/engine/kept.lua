@@ -3,6 +3,7 @@ local Analysis = require "engine.analysis"
 local errors = require "script.errors"
 local native = require "native"
 local render = require "engine.render"
+local sorted_keys = require "script.sorted_keys"
 
 ---@class Kept
 ---@field code integer
@@ -138,7 +139,7 @@ end
 ---@return any, boolean, boolean?
 function Kept:fact(name)
   local facts = self:indexed().facts
-  local fact = facts[name] or unknown("fact", name, errors.names(facts))
+  local fact = facts[name] or unknown("fact", name, sorted_keys(facts))
   return self:lend(fact.value, fact.estimated)
 end
 
@@ -149,7 +150,7 @@ function Kept:table(name)
   if not name then
     return index.main or new_table ""
   end
-  return index.tables[name] or unknown("table", name, errors.names(index.tables))
+  return index.tables[name] or unknown("table", name, sorted_keys(index.tables))
 end
 
 ---@param item table

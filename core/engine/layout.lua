@@ -2,6 +2,7 @@
 local declare = require "script.declare"
 local errors = require "script.errors"
 local patterns = require "script.patterns"
+local sorted_keys = require "script.sorted_keys"
 
 local layout = {}
 
@@ -55,6 +56,18 @@ local function add_field(kind, name)
   end
 end
 
+---@param declared table a kind { }
+---@return { name: string, type: string? }[]
+local function listed_fields(declared)
+  if not declared.listed then
+    declared.listed = {}
+    for name, rest in table.concat(declared, ",", 2):gmatch("([^,:%s]+)%s*:?%s*([^,]*)") do
+      table.insert(declared.listed, { name = name, type = rest:match(".*%S") })
+    end
+  end
+  return declared.listed
+end
+
 ---@param result Layout
 ---@param declared table
 local function add_kind(result, declared)
@@ -62,10 +75,9 @@ local function add_kind(result, declared)
   merge(kind.types, declared.types)
   merge(kind.fields, declared.fields)
   kind.time = kind.time or declared.time
-  for item in table.concat(declared, ",", 2):gmatch("[^,%s][^,]*") do
-    local name, field_type = item:match("^([^:%s]+)%s*:?%s*(.-)%s*$")
-    add_field(kind, name)
-    kind.types[name] = kind.types[name] or field_type ~= "" and field_type or nil
+  for _, listed in ipairs(listed_fields(declared)) do
+    add_field(kind, listed.name)
+    kind.types[listed.name] = kind.types[listed.name] or listed.type
     kind.listed = true
   end
 end
@@ -96,10 +108,10 @@ local function add_line_fields(result, line)
   kind.open = kind.open or line.pattern.open
   for _, names in ipairs {
     layout.captures(line),
-    errors.names(line.types),
-    errors.names(line.fields),
-    errors.names(result.fields),
-    errors.names(kind.fields),
+    sorted_keys(line.types),
+    sorted_keys(line.fields),
+    sorted_keys(result.fields),
+    sorted_keys(kind.fields),
   } do
     for _, name in ipairs(names) do
       if not name:find("^_") or line.pattern.form == "delimited" and line.pattern.slots[name] then
@@ -117,7 +129,12 @@ local function add_part(result, part, place)
   merge(result.types, part.types)
   merge(result, { time = part.time, every_line = part.every_line, top = part.top })
   for _, edge in ipairs { "starts", "ends" } do
-    table.insert(result[edge], patterns.from(part[edge], place))
+    local given = part[edge]
+    for _, each in ipairs(type(given) == "table" and given[1] and given or { given }) do
+      local pattern = patterns.from(each, place)
+        or errors.mistake(place, "`%s` takes a pattern or a list of them", edge)
+      table.insert(result[edge], pattern)
+    end
   end
   for _, item in ipairs(part) do
     if item.is == "kind" then

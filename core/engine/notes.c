@@ -1,5 +1,7 @@
 #include "engine/notes.h"
 
+#include "script/bindings.h"
+
 #include <stdlib.h>
 
 /* A rule that puts a value into its message must not make reading quadratic. */
@@ -63,14 +65,10 @@ void notes_clear(Notes *notes) {
 
 static void push_place(lua_State *lua, const Place *place) {
     lua_createtable(lua, 0, 4);
-    lua_pushstring(lua, place->path);
-    lua_setfield(lua, -2, "path");
-    lua_pushinteger(lua, place->input);
-    lua_setfield(lua, -2, "input");
-    lua_pushinteger(lua, (lua_Integer)place->line);
-    lua_setfield(lua, -2, "line");
-    lua_pushlstring(lua, place->sample, place->sample_length);
-    lua_setfield(lua, -2, "sample");
+    set_string(lua, "path", place->path);
+    set_integer(lua, "input", place->input);
+    set_integer(lua, "line", place->line);
+    set_text(lua, "sample", place->sample, place->sample_length);
 }
 
 void notes_push(lua_State *lua, const Notes *notes) {
@@ -78,12 +76,9 @@ void notes_push(lua_State *lua, const Notes *notes) {
     for (size_t i = 0; i < notes->count; i++) {
         const Note *note = &notes->items[i];
         lua_createtable(lua, 0, 4);
-        lua_pushstring(lua, NOTE_KINDS[note->kind]);
-        lua_setfield(lua, -2, "kind");
-        lua_pushstring(lua, note->message);
-        lua_setfield(lua, -2, "message");
-        lua_pushinteger(lua, (lua_Integer)note->count);
-        lua_setfield(lua, -2, "count");
+        set_string(lua, "kind", NOTE_KINDS[note->kind]);
+        set_string(lua, "message", note->message);
+        set_integer(lua, "count", note->count);
         lua_newtable(lua);
         for (size_t j = 0; j < note->place_count; j++) {
             push_place(lua, &note->places[j]);

@@ -3,6 +3,7 @@ local catalog = require "script.catalog"
 local errors = require "script.errors"
 local native = require "native"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 local types = require "script.types"
 
 local options = {}
@@ -115,7 +116,7 @@ function options.get(name)
   end
   if not settings.declared[name] then
     local known = {}
-    for i, other in ipairs(errors.names(settings.declared)) do
+    for i, other in ipairs(sorted_keys(settings.declared)) do
       known[i] = options.spelling(other)
     end
     local hint = errors.suggest(options.spelling(name), known):match("^; did you.*")
@@ -146,6 +147,7 @@ end
 
 function CONVERT.moment(text)
   local ago = not tonumber(text) and text:find("%a") and types.convert("duration", (text:gsub("%s*ago$", "")))
+  settings.counts_back = settings.counts_back or ago and true or false
   local moment = ago and native.now() - math.abs(ago) or types.convert("time", text)
   return moment, "a time such as 2026-03-01 or 2026-03-01T10:00, or how long ago, such as 2h"
 end
@@ -189,8 +191,9 @@ end
 ---@param report? Rule whose own meaning of an option comes first
 function options.use(given, report)
   settings.use { zone = given.zone }
+  settings.counts_back = false
   local values = {}
-  for _, name in ipairs(errors.names(given)) do
+  for _, name in ipairs(sorted_keys(given)) do
     local option = report and report.options and report.options[name] or options.get(name)
     values[name] = convert(name, option, given[name])
   end
@@ -200,7 +203,7 @@ end
 ---An option that nothing in this run reads is a mistake, not something to pass over.
 ---@param rules Rule[] the report first
 function options.check_all_used(rules)
-  for _, name in ipairs(errors.names(settings.values)) do
+  for _, name in ipairs(sorted_keys(settings.values)) do
     local used = core[name]
     for _, rule in pairs(rules) do
       used = used or rule.options and rule.options[name]

@@ -5,10 +5,11 @@
 #include "script/spool.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 static const char OUTLET[] = "outlet";
 
-enum { BATCH_SIZE = 64 * 1024 };
+enum { BATCH_SIZE = 64 * 1024, WORTH_A_THREAD = 1 << 20 };
 
 void push_outlet(lua_State *lua, moonsift_writer write, void *context) {
     *(Outlet *)new_object(lua, OUTLET, sizeof(Outlet)) = (Outlet){.write = write, .context = context};
@@ -24,6 +25,10 @@ static int pass_on(lua_State *lua, const Outlet *outlet, const char *bytes, size
         return !host_give_records(lua, bytes, length);
     if (!outlet->write)
         return 0;
+    if (outlet->courier) {
+        char *copy = script_need(lua, malloc(length));
+        return courier_send(outlet->courier, memcpy(copy, bytes, length), length);
+    }
     if (outlet->path)
         return outlet->write(outlet->context, bytes, length);
     host_enter(instance_of(lua));
@@ -32,8 +37,7 @@ static int pass_on(lua_State *lua, const Outlet *outlet, const char *bytes, size
     return refusal;
 }
 
-void outlet_write(lua_State *lua, const Outlet *outlet, const char *bytes, size_t length) {
-    int error = length ? pass_on(lua, outlet, bytes, length) : 0;
+static void check_taken(lua_State *lua, const Outlet *outlet, int error) {
     char reason[128];
     guard_tick(script_of(lua));
     if (error && outlet->path)
@@ -43,14 +47,21 @@ void outlet_write(lua_State *lua, const Outlet *outlet, const char *bytes, size_
         script_raise(lua, MOONSIFT_OUTPUT, "the output was not taken");
 }
 
+void outlet_write(lua_State *lua, const Outlet *outlet, const char *bytes, size_t length) {
+    check_taken(lua, outlet, length ? pass_on(lua, outlet, bytes, length) : 0);
+}
+
 static int write_file(void *replacement, const char *bytes, size_t length) {
     return replace_write(replacement, bytes, length) ? 0 : errno;
 }
 
-/* file_outlet(replacement, path): to be closed before the replacement is. */
+/* file_outlet(replacement, path, one_thread): to be closed before the replacement is. */
 static int file_outlet(lua_State *lua) {
+    bool one_thread = lua_toboolean(lua, 3) || instance_of(lua)->flags & MOONSIFT_NO_THREADS;
     push_outlet(lua, write_file, check_replacement(lua, 1));
-    check_outlet(lua, -1)->path = luaL_checkstring(lua, 2);
+    Outlet *outlet = check_outlet(lua, -1);
+    outlet->path = luaL_checkstring(lua, 2);
+    outlet->may_overlap = !one_thread;
     lua_pushvalue(lua, 2);
     lua_setiuservalue(lua, -2, 1);
     return 1;
@@ -62,12 +73,8 @@ static void flush(lua_State *lua, Outlet *outlet) {
     outlet_write(lua, outlet, outlet->batch.bytes, length);
 }
 
-/* A spool's bytes, and a long text's, go out with no copy. */
-static void gather(lua_State *lua, Outlet *outlet, int index) {
-    size_t length = 0;
-    const Spool *spool = lua_isuserdata(lua, index) ? check_spool(lua, index) : NULL;
-    const char *bytes = spool ? spool->bytes : luaL_checklstring(lua, index, &length);
-    length = spool ? spool->count * spool->layout.size : length;
+/* Long texts go out with no copy. */
+static void gather_bytes(lua_State *lua, Outlet *outlet, const char *bytes, size_t length) {
     if (outlet->batch.length + length > BATCH_SIZE)
         flush(lua, outlet);
     if (length > BATCH_SIZE)
@@ -78,10 +85,36 @@ static void gather(lua_State *lua, Outlet *outlet, int index) {
         script_no_memory(lua);
 }
 
+static void gather_spool(lua_State *lua, Outlet *outlet, Spool *spool) {
+    size_t length = spool->count * spool->layout.size;
+    if (length >= WORTH_A_THREAD && outlet->may_overlap && !outlet->courier)
+        outlet->courier = courier_start(outlet->write, outlet->context);
+    if (length > BATCH_SIZE && outlet->courier) {
+        flush(lua, outlet);
+        check_taken(lua, outlet, courier_send(outlet->courier, spool_give_up(lua, spool), length));
+    } else {
+        gather_bytes(lua, outlet, spool->bytes, length);
+        spool_empty(lua, spool);
+    }
+}
+
+static void gather(lua_State *lua, Outlet *outlet, int index) {
+    size_t length;
+    const char *text = lua_isuserdata(lua, index) ? NULL : luaL_checklstring(lua, index, &length);
+    if (text)
+        gather_bytes(lua, outlet, text, length);
+    else
+        gather_spool(lua, outlet, check_spool(lua, index));
+}
+
 /* outlet:write(text): at once, after what a writer has gathered. */
 static int write_text(lua_State *lua) {
-    gather(lua, check_outlet(lua, 1), 2);
-    flush(lua, check_outlet(lua, 1));
+    Outlet *outlet = check_outlet(lua, 1);
+    gather(lua, outlet, 2);
+    flush(lua, outlet);
+    int error = courier_finish(outlet->courier);
+    outlet->courier = NULL;
+    check_taken(lua, outlet, error);
     return 0;
 }
 
@@ -101,6 +134,7 @@ static int writer(lua_State *lua) {
 
 static int close_outlet(lua_State *lua) {
     Outlet *outlet = check_outlet(lua, 1);
+    courier_finish(outlet->courier);
     buffer_free(&outlet->batch);
     *outlet = (Outlet){0};
     return 0;

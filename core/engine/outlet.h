@@ -2,6 +2,7 @@
 #ifndef MOONSIFT_OUTLET_H
 #define MOONSIFT_OUTLET_H
 
+#include "engine/courier.h"
 #include "script/script.h"
 #include "value/buffer.h"
 
@@ -11,6 +12,8 @@ typedef struct {
     const char *path; /* of a file, whose writer returns an errno */
     bool takes_records;
     Buffer batch;
+    bool may_overlap;
+    Courier *courier; /* from a large spool on, until everything is to be out */
 } Outlet;
 
 void bind_outlet(lua_State *lua);

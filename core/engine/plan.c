@@ -68,6 +68,7 @@ static void read_rule(Program *program, int spec, void *item) {
     rule->condition = program_member(program, spec, "condition");
     rule->action = program_member(program, spec, "action");
     rule->yields = member_flag(program->lua, spec, "yields");
+    rule->latest = member_flag(program->lua, spec, "latest") && rule->match->splitter;
     read_route(program, spec, &rule->route);
 }
 
@@ -89,6 +90,7 @@ static void read_framing(Program *program, int spec, Framing *framing) {
     if (lua_getfield(lua, spec, "rows") != LUA_TNIL)
         framing->rows = check_delimited_style(lua, lua_gettop(lua));
     lua_pop(lua, 1);
+    framing->plain_text = member_flag(lua, spec, "plain_text");
     framing->wide = script_of(lua)->wide;
     framing->scratch = &script_of(lua)->scratch;
 }
@@ -112,8 +114,11 @@ static void read_literals(Plan *plan, int spec) {
 static void prepare_batches(Plan *plan) {
     lua_State *lua = plan->frames.lua;
     const Node *match = plan->rule_count ? plan->rules[0].match : NULL;
-    if (match && match->operation == find_operation(lua, "split") && match->splitter->split_many &&
-        match->inputs[0]->operation == find_operation(lua, "head"))
+    if (!match || match->operation != find_operation(lua, "split") || !match->splitter->split_many)
+        return;
+    /* Batches are of frames of one line, whose text is their head. */
+    Operation subject = match->inputs[0]->operation;
+    if (subject == find_operation(lua, "head") || subject == find_operation(lua, "text"))
         plan->split_ahead = program_take(&plan->frames, SPLIT_BATCH * match->splitter->count, sizeof(Value));
 }
 

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Node *match, *condition, *action; /* the last two may be NULL */
     bool yields;                      /* a record, which takes the route */
+    bool latest;                      /* its action only keeps each capture's last value */
     Route route;
     uint64_t lines;
 } Rule;

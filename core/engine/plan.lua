@@ -1,9 +1,9 @@
 -- Lays out what a worker does with one format for one query: which patterns, which fields, which tables.
 local Graph = require "engine.graph"
 local Scope = require "engine.scope"
-local errors = require "script.errors"
 local native = require "native"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 ---@class Plan
 ---@field native NativePlan
@@ -49,10 +49,12 @@ function Plan:filter(scope, query)
   for _, part in ipairs(query.filters) do
     require_also(self:compile(scope, query, part))
   end
-  for _, bound in ipairs { { query.since, 6 }, { query.before, 1 } } do
+  for _, bound in ipairs { { query.since, ">=" }, { query.before, "<" } } do
     if bound[1] then
       local time = graph:add("dated", { scope:time() }, "number")
-      require_also(graph:add("compare", { time, graph:constant(bound[1]) }, "bool", { number = bound[2] }))
+      require_also(
+        graph:add("compare", { time, graph:constant(bound[1]) }, "bool", { number = Graph.OUTCOMES[bound[2]] })
+      )
     end
   end
   return filter
@@ -158,6 +160,7 @@ function Plan:rule(scope)
     condition = line.when and scope:define(line.when, line.place).id,
     action = action and action.id,
     yields = line.kind ~= nil,
+    latest = line.latest,
     sinks = line.kind and self:sinks(scope),
   }
 end
@@ -252,7 +255,7 @@ function Plan.new(layout, request, sample)
     description.rules[i] = plan:rule(Scope.new(frames, layout, request.functions, layout.kinds[line.kind], line))
     acts = acts or line.action
   end
-  for _, name in ipairs(acts and errors.names(layout.kinds) or {}) do
+  for _, name in ipairs(acts and sorted_keys(layout.kinds) or {}) do
     if layout.kinds[name].listed then
       table.insert(
         description.emits,
@@ -264,7 +267,7 @@ function Plan.new(layout, request, sample)
   plan:choose_framing(description, sample)
   description.frames, description.emitted = frames:finish(), emitted:finish()
   description.time_layout = frames.time_layout or emitted.time_layout
-  description.in_order = layout.format.in_order
+  description.in_order, description.plain_text = layout.format.in_order, layout.format.plain_text
   plan.native = native.plan(description)
   return plan
 end

@@ -72,8 +72,8 @@ static void build_node(Program *program, Node *node, int spec) {
         node->splitter = check_splitter(lua, -1);
     if (lua_getfield(lua, spec, "type") != LUA_TNIL)
         node->type = check_type(lua, -1);
-    if (lua_getfield(lua, spec, "held") != LUA_TNIL)
-        lua_rawsetp(lua, LUA_REGISTRYINDEX, node);
+    lua_getfield(lua, spec, "held");
+    node->held = luaL_ref(lua, LUA_REGISTRYINDEX);
     if (member_flag(lua, spec, "pure")) {
         TableShape shape = {.key_count = count, .accumulator_count = 1, .kinds = {ACCUMULATE_MAX}};
         node->memo = script_need(lua, table_new(&shape, (uintptr_t)node));
@@ -103,11 +103,8 @@ void program_free(Program *program) {
     for (size_t i = 0; i < program->count; i++) {
         Node *node = &program->nodes[i];
         table_free(node->memo);
-        if (lua_rawgetp(program->lua, LUA_REGISTRYINDEX, node) != LUA_TNIL) {
-            lua_pushnil(program->lua);
-            lua_rawsetp(program->lua, LUA_REGISTRYINDEX, node);
-        }
-        lua_pop(program->lua, 1);
+        if (node->held)
+            luaL_unref(program->lua, LUA_REGISTRYINDEX, node->held);
     }
     arena_free(&program->memory);
     *program = (Program){0};

@@ -27,6 +27,7 @@ struct Node {
     size_t null_count;
     uint64_t null_lengths; /* a bit for each of their lengths, modulo 64 */
     Value constant;
+    int held;    /* a reference to its Lua function, or to the name of the member that it reads */
     Table *memo; /* results by arguments, for a pure function */
 };
 
@@ -59,6 +60,11 @@ static inline const Value *node_gives(Node *node, Value value) {
 
 static inline const Value *node_input(Program *program, const Node *node, int index) {
     return evaluate(program, node->inputs[index]);
+}
+
+/* Returns the type of what it pushes, which is nil for a node that holds nothing. */
+static inline int push_held(const Program *program, const Node *node) {
+    return lua_rawgeti(program->lua, LUA_REGISTRYINDEX, node->held);
 }
 
 typedef struct {

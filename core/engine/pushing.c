@@ -1,10 +1,16 @@
 /* A run over bytes that the host pushes. They gather with no help from Lua, and are read in rounds. */
 #include "engine/host.h"
 #include "engine/job.h"
+#include "input/codec.h"
 
-/* The first round waits for enough that any compressed block has ended. After that, one worker is quickest
- * with what its cache holds, and several need enough to repay starting them. */
-enum { FIRST_ROUND = 2 << 20, ROUND_ALONE = 1 << 20, ROUND_PER_WORKER = 2 << 20, LONGEST_ROUND = 32 << 20 };
+/* The first round needs only the head, but of compressed bytes it must pass the end of any block. The others
+ * are about what the workers' caches hold. */
+enum {
+    FIRST_ROUND = 4 * HEAD_SIZE,
+    FIRST_COMPRESSED = 1 << 20,
+    ROUND_PER_WORKER = 512 << 10,
+    LONGEST_ROUND = 32 << 20
+};
 
 /* push_into(job, i): what had gathered is in that input, and the rest is to follow it. */
 static int push_into(lua_State *lua) {
@@ -14,9 +20,7 @@ static int push_into(lua_State *lua) {
     luaL_argcheck(lua, index < job->input_count, 2, "no such input");
     sift->pushing.input = job->inputs[index];
     sift->pushing.gathered.length = 0;
-    sift->pushing.round_size = job->worker_count == 1   ? ROUND_ALONE
-                               : shared < LONGEST_ROUND ? shared
-                                                        : LONGEST_ROUND;
+    sift->pushing.round_size = shared < LONGEST_ROUND ? shared : LONGEST_ROUND;
     /* Callbacks are promised to run during calls only. */
     sift->pushing.overlaps = job->worker_count > 1 && !sift->functions && !sift->read_record;
     return 0;
@@ -27,15 +31,16 @@ void bind_pushing(lua_State *lua) {
     lua_setfield(lua, -2, "push_into");
 }
 
-void pushing_wait(Pushing *pushing) {
-    if (pushing->reading)
-        pthread_join(pushing->thread, NULL);
-    pushing->reading = false;
+void pushing_wait(moonsift *sift) {
+    relay_set_open(&sift->relay, false);
+    if (sift->pushing.reading)
+        pthread_join(sift->pushing.thread, NULL);
+    sift->pushing.reading = false;
 }
 
 void pushing_clear(moonsift *sift) {
     sift->stop = true;
-    pushing_wait(&sift->pushing);
+    pushing_wait(sift);
     sift->stop = false;
     buffer_free(&sift->pushing.gathered);
     failure_clear(&sift->pushing.outcome);
@@ -54,7 +59,7 @@ static void abandon(moonsift *sift) {
  * that was given up on has no stream, and its bytes are dropped; the report says why. */
 static bool hand_over(moonsift *sift) {
     Pushing *pushing = &sift->pushing;
-    pushing_wait(pushing);
+    pushing_wait(sift);
     const Input *input = pushing->input;
     Stream *stream = !input ? NULL : input->feed ? input->feed->stream : input->pushed;
     if (pushing->outcome.code) {
@@ -63,6 +68,8 @@ static bool hand_over(moonsift *sift) {
     } else if (stream && !stream_take_over(stream, &pushing->gathered)) {
         instance_fail(sift, MOONSIFT_NO_MEMORY, "out of memory");
     }
+    if (stream)
+        stream_set_refill(stream, relay_take, &sift->relay);
     if (input)
         pushing->gathered.length = 0;
     return !sift->failure.code;
@@ -81,18 +88,34 @@ static int read_round(moonsift *sift, const char *function, Failure *failure) {
     return instance_ask(sift, &request);
 }
 
-static void *read_meanwhile(void *sift) {
-    read_round(sift, "read", &((moonsift *)sift)->pushing.outcome);
+static void *read_meanwhile(void *argument) {
+    moonsift *sift = argument;
+    sift->pushing.in_background = true;
+    read_round(sift, "read", &sift->pushing.outcome);
+    sift->pushing.in_background = false;
+    relay_set_open(&sift->relay, false);
     return NULL;
+}
+
+static bool is_compressed(const Buffer *first) {
+    bool unsure;
+    return codec_recognise(FAMILY_COMPRESSION, (const uint8_t *)first->bytes, first->length, false, &unsure);
 }
 
 static void read_gathered(moonsift *sift) {
     Pushing *pushing = &sift->pushing;
-    if (!hand_over(sift))
+    if (!pushing->input && pushing->round_size < FIRST_COMPRESSED && is_compressed(&pushing->gathered)) {
+        pushing->round_size = FIRST_COMPRESSED;
         return;
+    }
+    if (relay_give(&sift->relay, &pushing->gathered) || !hand_over(sift))
+        return;
+    relay_set_open(&sift->relay, pushing->overlaps);
     pushing->reading = pushing->overlaps && thread_start(&pushing->thread, read_meanwhile, sift);
-    if (!pushing->reading)
+    if (!pushing->reading) {
+        relay_set_open(&sift->relay, false);
         read_round(sift, "read", NULL);
+    }
 }
 
 int moonsift_begin(moonsift *sift, const char *report, const char *name) {

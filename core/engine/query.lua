@@ -4,8 +4,11 @@ local compile = require "engine.compile"
 local errors = require "script.errors"
 local expression = require "engine.expression"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local query = {}
+
+local squeezed = expression.squeezed
 
 ---@class Part an expression of a table
 ---@field expression Expression
@@ -30,7 +33,7 @@ local query = {}
 ---@field whole? boolean it keeps every field
 ---@field spread? boolean its keys are the names that open records give their fields
 ---@field streams? boolean its records go straight to the output
----@field fleeting? boolean a state file leaves it out
+---@field fleeting? boolean a store or a state file leaves it out
 ---@field cut? integer how many kept records the job holds
 ---@field shown_limit? integer where the limit was lifted for a store
 ---@field optional table<string, boolean>
@@ -87,12 +90,6 @@ local function aggregate_of(part)
     return { kind = "quantiles", numeric = true, variant = math.floor(percent * 10000 + 0.5) }
   end
   return (part.is == "call" or part.name == "count") and query.AGGREGATES[part.name] or nil
-end
-
----@param text string
----@return string
-local function squeezed(text)
-  return (text:gsub("[%s`]", ""))
 end
 
 ---The accumulator that an aggregate reads, added if it is new.
@@ -326,7 +323,9 @@ function query.new(name, spec, report, request)
   end
   add_filters(self, spec, rules)
   add_sort(self, spec, rules)
-  select_rows(self, request.functions, function() end)
+  if self.shown[1] or self.sort or self.having then
+    select_rows(self, request.functions, function() end) -- finds their mistakes, and the accumulators
+  end
   return self
 end
 
@@ -356,7 +355,7 @@ local function spread_open_records(rows, metatable)
     end
   end
   metatable.columns = {}
-  for i, name in ipairs(errors.names(names)) do
+  for i, name in ipairs(sorted_keys(names)) do
     metatable.columns[i] = { name = name }
   end
 end

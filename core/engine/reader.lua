@@ -1,11 +1,14 @@
--- A worker's Lua half: it decides each input's format, and takes that format's state from start to finish.
+-- A worker's Lua half: it plans for each input's format, and takes that format's state from start to finish.
 local Plan = require "engine.plan"
 local catalog = require "script.catalog"
+local choice = require "engine.choice"
+local detect = require "engine.detect"
 local errors = require "script.errors"
 local layouts = require "engine.layout"
 local native = require "native"
 local sandbox = require "script.sandbox"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 ---@class Orders what every worker is told
 ---@field rules RuleFile[]
@@ -16,7 +19,7 @@ local settings = require "script.settings"
 ---@field kinds table<string, boolean> those that the tables take
 ---@field lead? string the leading format
 ---@field presumed? boolean the user or the report chose it
----@field settled table<string, boolean> inputs, by index, that are known to be in it
+---@field settled? integer an input that is known to be in it
 ---@field skipped? table<string, string> by path, why the leading format leaves a file of a folder alone
 ---@field single boolean there is one input
 
@@ -33,7 +36,7 @@ local settings = require "script.settings"
 local Reader = {}
 Reader.__index = Reader
 
-local GLANCE, SAMPLE, HEAD = 4096, 16384, 65000
+local GLIMPSE, GLANCE, SAMPLE, HEAD = 400, 4096, 16384, 65000
 
 ---The format with this name, which for --pattern and --regex is made from the options.
 ---@param name string
@@ -82,12 +85,11 @@ function Reader.settle_state(format, kinds)
   return format.state
 end
 
----@param text string serialized Orders
----@param first boolean this is the instance's own Lua state, which has the rules and options already
+---@param orders Orders|string serialized for a Lua state that does not have the rules and options yet
 ---@return Reader
-function Reader.new(text, first)
-  local orders = native.decode(text)
-  if not first then
+function Reader.new(orders)
+  if type(orders) == "string" then
+    orders = native.decode(orders)
     settings.use(orders.values)
     settings.allow("moonsift")
     catalog.use(orders.rules)
@@ -97,75 +99,15 @@ function Reader.new(text, first)
   return setmetatable(self, Reader)
 end
 
----Whether a file that was not recognised is still the leading format's. One that picks its lines out of a log may
----have none near the start.
----@param file File
----@param other? Rule what it was recognised as
----@return boolean
-function Reader:falls_to_lead(file, other)
-  local lead = self.lead
-  if not lead or other and not other.general then
-    return false
-  end
-  local picks_lines = not lead.every_line and not lead.header and not lead.read
-  local refused = select(3, require("engine.detect").judge(lead, native.head(), file))
-  if picks_lines then
-    return not refused or file.named and not other
-  end
-  return file.named and not other
-end
-
----@param file File
----@return Rule? format
----@return string? why it is skipped
-function Reader:choose(file)
-  local lead, orders = self.lead, self.orders
-  if not file.named and orders.skipped and orders.skipped[file.path] then
-    return nil, orders.skipped[file.path]
-  elseif
-    orders.settled[tostring(file.index)]
-    or orders.presumed and file.named
-    or lead and lead.path == "the pattern"
-  then
-    return lead
-  elseif lead and lead.detect and not lead.general and lead.detect(native.head(GLANCE), file) == true then
-    return lead
-  end
-  local detect, head = require "engine.detect", native.head()
-  if lead and (lead.fallback and not select(3, detect.judge(lead, head, file)) or detect.is_plainly(lead, head)) then
-    return lead
-  end
-  local verdict = detect.best(head, file)
-  local format = verdict and verdict.format
-  if settings.values.format then
-    local fits = detect.judge(lead, head, file)
-    if fits or not format or self:falls_to_lead(file, format) then
-      return lead
-    end
-  elseif format and detect.yields_any(format, orders.kinds) then
-    return format
-  elseif not head:find("[^%s\0]") and not file.long or self:falls_to_lead(file, format) then
-    return lead
-  elseif format and lead and orders.presumed and not lead.general and detect.judge(lead, head, file) then
-    return lead -- one log inside another, such as a program's inside its batch job's
-  elseif
-    format
-    and lead
-    and lead.general
-    and not format.every_line
-    and not format.detect
-    and detect.judge(lead, head, file)
-  then
-    return lead
-  end
-  return nil,
-    format and ("in the format `%s`; to read those, add -F %s"):format(format.name, format.name) or "in no known format"
+---@return string
+function Reader:serialized_orders()
+  return native.serialize(self.orders)
 end
 
 ---A name that the query got wrong can be refused at once, unless another input might have it.
 ---@param plan Plan
 function Reader:check_names(plan)
-  for _, name in ipairs(errors.names(plan.asked)) do
+  for _, name in ipairs(sorted_keys(plan.asked)) do
     if #plan.asked[name] == 0 and (self.orders.single or self.orders.presumed and not plan.layout.format.header) then
       require("engine.accounts").unknown_field(name, self:known_fields(), self.orders.kinds, plan.asked[name].place)
     end
@@ -220,9 +162,10 @@ end
 ---@param format Rule
 ---@param file File
 local function check_line_ends(format, file)
-  local may_lack_newlines = not format.binary and not file.guest and not native.head(GLANCE):find("\n.")
-  if may_lack_newlines and require("engine.detect").has_lone_cr(native.head()) then
-    native.note("warning", require("engine.detect").LONE_CR)
+  local start = native.head(GLIMPSE)
+  local may_lack_newlines = not format.binary and not file.guest and (start:find("\n", 1, true) or #start) == #start
+  if may_lack_newlines and detect.has_lone_cr(native.head()) then
+    native.note("warning", detect.LONE_CR)
   end
 end
 
@@ -237,10 +180,10 @@ function Reader:key_for(format, file)
   elseif not native.head(GLANCE):find("%S") and not file.long then
     self.empty = self.empty + 1
     return nil
-  elseif file.guest and not native.try(format.header, native.head(), file) then
+  elseif file.guest and not native.try(detect.header, format, native.head(), file) then
     return nil -- the shard that owns it says why
   end
-  local ok, header = try_on_file(format.header, native.head(), file)
+  local ok, header = try_on_file(detect.header, format, native.head(), file)
   if ok and type(header) ~= "table" then
     errors.mistake(format.place, "`header` must return a table, or call refuse()")
   end
@@ -276,7 +219,7 @@ function Reader:read(file, key, alone, growing)
   end
   local format, why, skip = key and self:plan(key).layout.format, nil, 0
   if not format then
-    format, why = self:choose(file)
+    format, why = choice.format_of(self.orders, self.lead, file)
   end
   local lasts = format and Reader.settle_state(format, self.orders.kinds)
   if file.guest and (not format or format.state or format.read) then
@@ -297,6 +240,9 @@ function Reader:read(file, key, alone, growing)
     settings.allow(format.path)
   end
   if not key then
+    if format.binary and file.marked_head then
+      native.keep_mark()
+    end
     key, skip = self:key_for(format, file)
     check_line_ends(format, file)
     self.files[format.name] = (self.files[format.name] or 0) + 1
@@ -405,11 +351,13 @@ end
 ---@field units table<string, string>
 ---@field found table<string, boolean> each field that the query names
 ---@field left_out table<string, boolean>
+---@field zone_used? boolean a stamp had no zone
 ---@field known? table<string, table<string, boolean>> only if some field was not found
 
 ---@return string serialized Summary
 function Reader:summary()
   local summary = { files = self.files, empty = self.empty, units = {}, found = {}, left_out = {} }
+  summary.zone_used = native.zone_used()
   for _, plan in pairs(self.plans) do
     for name in pairs(plan.asked) do
       summary.found[name] = summary.found[name] or plan:found(name)

@@ -12,12 +12,22 @@ void tally_add(Tally *into, const Tally *from) {
     into->undated += from->undated;
 }
 
+/* Counts from the nearer of the last place that was asked about and the chunk's end. */
 uint64_t reading_line(Reading *reading) {
+    const Chunk *chunk = &reading->chunk;
     if (!reading->frame_start)
         return 0;
-    size_t length = (size_t)(reading->frame_start - reading->counted_to);
-    reading->counted_line += count_newlines(reading->counted_to, length, reading->script->wide);
-    reading->counted_to = reading->frame_start;
+    const char *at = reading->frame_start, *end = chunk->text + chunk->length;
+    bool wide = reading->script->wide;
+    if (at - reading->counted_to <= end - at)
+        reading->counted_line +=
+            count_newlines(reading->counted_to, (size_t)(at - reading->counted_to), wide);
+    else if (at == end)
+        reading->counted_line = chunk->first_line + chunk->lines - chunk->lost_lines;
+    else
+        reading->counted_line = chunk->first_line + chunk->lines - chunk->lost_lines - 1 -
+                                count_newlines(at, (size_t)(end - 1 - at), wide);
+    reading->counted_to = at;
     return reading->counted_line;
 }
 

@@ -2,9 +2,11 @@
 local catalog = require "script.catalog"
 local copy = require "script.copy"
 local errors = require "script.errors"
+local expression = require "engine.expression"
 local native = require "native"
 local query = require "engine.query"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local render = {}
 
@@ -33,7 +35,7 @@ function render.to_file(path, produce, exclusive)
   if not file then
     errors.raise(errors.OUTPUT, "cannot write %s: %s", path, problem)
   end
-  local outlet <close> = native.file_outlet(file, path)
+  local outlet <close> = native.file_outlet(file, path, settings.values.threads == 1)
   local result = produce(outlet)
   local done, why = file:commit(false, exclusive)
   return done and result or not done and errors.raise(errors.OUTPUT, "cannot write %s: %s", path, why) or nil
@@ -46,6 +48,9 @@ function render.into(pieces)
   local function add(bytes, more, ...)
     if pieces then
       pieces[#pieces + 1] = type(bytes) == "string" and bytes or bytes:bytes()
+    end
+    if type(bytes) == "userdata" then
+      bytes:close()
     end
     return more and add(more, ...)
   end
@@ -69,7 +74,8 @@ local function sorted_rows(item, text)
   local wanted, ascending = query.sort_order(text)
   local names, name = {}, nil
   for i, column in ipairs(item.columns) do
-    names[i], name = column.name, name or column.name:gsub("%s", "") == wanted:gsub("[%s`]", "") and column.name
+    names[i], name =
+      column.name, name or expression.squeezed(column.name) == expression.squeezed(wanted) and column.name
   end
   if not name then
     errors.raise(errors.USAGE, "there is no column `%s`%s", wanted, errors.suggest(wanted, names))
@@ -133,7 +139,7 @@ local function view(document, output)
     errors.raise(errors.USAGE, "the report has no table `%s`%s", values.table, errors.suggest(values.table, names))
   elseif next(estimates) and not explained then
     local text = "Some values of %s are estimates: percentiles within 1%%, distinct counts within 2%%."
-    text = text:format(table.concat(errors.names(estimates), ", "))
+    text = text:format(table.concat(sorted_keys(estimates), ", "))
     table.insert(shown.items, { is = "note", text = text, estimates = true })
   end
   return shown

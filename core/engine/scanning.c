@@ -71,13 +71,8 @@ void flush_tables(Worker *worker) {
             script_no_memory(worker->reading.script->lua);
 }
 
-void deliver_later(Worker *worker, Program *program, const Route *route) {
-    route_record(worker, program, route);
-}
-
 void deliver(Worker *worker, Program *program, const Route *route) {
-    deliver_later(worker, program, route);
-    flush_tables(worker);
+    route_record(worker, program, route);
 }
 
 /* Records that wait in tables may have texts in the scratch arena, so it is emptied only now and then. */
@@ -156,7 +151,7 @@ static inline void scan_batch(Worker *worker, const char **stops, size_t count, 
         begin_frame(worker, starts[i]);
         frame->head = heads[i];
         frame->rest = frame->next = starts[i + 1];
-        if (first)
+        if (first && (matched >> i & 1 || !first->splitter->many_miss_some))
             preset_split(&plan->frames, first, matched >> i & 1,
                          plan->split_ahead + i * first->splitter->count);
         apply_first_rule(worker);
@@ -199,16 +194,82 @@ static void apply_marked_rules(Worker *worker) {
     }
 }
 
-static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {
+static inline const char *mark_next_line(const Worker *worker, const char *end) {
     const Plan *plan = worker->plan;
+    return literals_find(plan->literals, worker->reading.frame.next, end, plan->literals_found);
+}
+
+static inline void scan_wanted_line(Worker *worker, const char *end, ArenaMark mark) {
     Frame *frame = &worker->reading.frame;
-    for (const char *found; (found = literals_find(plan->literals, frame->next, end)) < end;) {
-        const char *start = line_start(frame->next, found);
-        begin_frame(worker, start);
-        frame->rest = frame->next = line_read(start, end, &frame->head);
-        literals_mark(plan->literals, start, frame->next, plan->literals_found);
-        apply_marked_rules(worker);
-        end_frame(worker, mark);
+    frame->rest = frame->next = line_read(worker->reading.frame_start, end, &frame->head);
+    apply_marked_rules(worker);
+    end_frame(worker, mark);
+}
+
+/* Of the line that was marked last; NULL if there was none. */
+static Rule *first_marked_rule(const Plan *plan) {
+    for (size_t word = 0; word <= plan->literal_count / 64; word++)
+        if (plan->literals_found[word])
+            return &plan->rules[plan->literal_rules[word * 64 +
+                                                    (size_t)__builtin_ctzll(plan->literals_found[word])]];
+    return NULL;
+}
+
+static void clear_marks(const Plan *plan) {
+    memset(plan->literals_found, 0, (plan->literal_count / 64 + 1) * sizeof(uint64_t));
+}
+
+/* Whether the line gives the pattern's every field. `next` is where the line after it starts. */
+static bool fills(const Worker *worker, Splitter *splitter, const char *start, const char *end,
+                  const char **next) {
+    Value line;
+    *next = line_read(start, end, &line);
+    bool full =
+        splitter->split(splitter, line.text, line.length, &worker->reading.script->scratch) == SPLIT_MATCH;
+    for (size_t i = 0; full && i < splitter->count; i++)
+        full = splitter->fields[i].type != VALUE_NULL;
+    return full;
+}
+
+/* Goes from a marked line to the last of any run of lines in which each makes the one before needless. */
+static const char *skip_outdated(Worker *worker, const char *start, const char *end) {
+    const Plan *plan = worker->plan;
+    Rule *rule = first_marked_rule(plan);
+    const char *next;
+    if (!rule->latest || !fills(worker, rule->match->splitter, start, end, &next))
+        return start;
+    for (;;) {
+        clear_marks(plan);
+        const char *found = literals_find(plan->literals, next, end, plan->literals_found);
+        const char *later = found < end && first_marked_rule(plan) == rule ? line_start(next, found) : NULL;
+        if (!later || !fills(worker, rule->match->splitter, later, end, &next))
+            break;
+        start = later;
+        rule->lines++;
+        worker->reading.tally.used++;
+    }
+    clear_marks(plan);
+    literals_find(plan->literals, start, end, plan->literals_found);
+    return start;
+}
+
+static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {
+    const Frame *frame = &worker->reading.frame;
+    for (const char *found; (found = mark_next_line(worker, end)) < end;) {
+        begin_frame(worker, skip_outdated(worker, line_start(frame->next, found), end));
+        scan_wanted_line(worker, end, mark);
+    }
+}
+
+static void scan_digest(Worker *worker, const char *end, ArenaMark mark) {
+    Reading *reading = &worker->reading;
+    for (const Origin *origin = (const Origin *)reading->chunk.origins.bytes; reading->frame.next < end;
+         origin++) {
+        begin_frame(worker, reading->counted_to = reading->frame.next);
+        reading->counted_line = origin->line;
+        reading->order.offset = origin->offset;
+        mark_next_line(worker, end);
+        scan_wanted_line(worker, end, mark);
     }
 }
 
@@ -225,7 +286,9 @@ void scan_chunk(Worker *worker) {
     Arena *scratch = &reading->script->scratch;
     script_need(reading->script->lua, arena_take(scratch, 0));
     ArenaMark mark = arena_mark(scratch);
-    if (worker->plan->literals)
+    if (chunk->is_digest)
+        scan_digest(worker, end, mark);
+    else if (worker->plan->literals)
         scan_wanted_lines(worker, end, mark);
     else if (frames_are_lines(&worker->plan->framing, chunk->text, end))
         scan_every_line(worker, end, mark);
@@ -234,7 +297,8 @@ void scan_chunk(Worker *worker) {
     flush_tables(worker);
     arena_rewind(scratch, mark);
     if (chunk->lost_lines) {
-        reading->frame_start = end;
+        reading->frame_start = reading->counted_to = end;
+        reading->counted_line = chunk->first_line + chunk->lines - chunk->lost_lines;
         reading->tally.failed += chunk->lost_lines;
         reading_note(reading, NOTE_FAILED, chunk->loss, chunk->lost_lines, NULL);
     }

@@ -7,14 +7,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Starting a worker costs about a millisecond, which less work than this does not repay. */
-enum { FILES_PER_WORKER = 32, CHUNKS_PER_WORKER = 4 };
+/* Starting a worker costs about a millisecond, which fewer small files than this do not repay. */
+enum { FILES_PER_WORKER = 32 };
 
 static void *run_thread(void *argument);
 
+static void work_on_host_thread(void *worker) {
+    locale_t host_locale = uselocale((locale_t)0);
+    run_thread(worker);
+    uselocale(host_locale);
+}
+
 static void hire(Job *job, size_t wanted) {
+    if (!job->orders) {
+        lua_State *lua = job->workers->reading.script->lua;
+        worker_push_method(job->workers, "serialized_orders");
+        lua_call(lua, 1, 1);
+        job->orders = script_need(lua, strdup(lua_tostring(lua, -1)));
+        lua_pop(lua, 1);
+    }
     job->hired = true;
-    for (size_t i = 1; i < job->worker_count && i <= wanted; i++)
+    /* A host that pushes between rounds is one of the workers, since a thread more would crowd the cores. */
+    size_t threads = job->worker_count;
+    if (job->sift->pushing.in_background && job->input_count == 1) {
+        job->workers[--threads].on_host_thread = true;
+        relay_set_chore(&job->sift->relay, work_on_host_thread, &job->workers[threads]);
+    }
+    for (size_t i = 1; i < threads && i <= wanted; i++)
         job->workers[i].started = thread_start(&job->workers[i].thread, run_thread, &job->workers[i]);
 }
 
@@ -22,12 +41,10 @@ static void consider_hiring(Worker *worker, bool shared) {
     Job *job = worker->job;
     if (worker != job->workers || job->hired || job->alone)
         return;
-    const Feed *feed = worker->input->feed;
-    const StreamInfo *info = stream_info(feed->stream);
     size_t others = job->input_count - 1 - worker->input->index;
-    bool large = info->plain ? info->size > feed->position + CHUNKS_PER_WORKER * job->chunk_size
-                             : feed_is_long(feed) || job->chunk_size < feed->head.length;
-    size_t wanted = !large ? others / FILES_PER_WORKER : shared ? SIZE_MAX : others;
+    size_t wanted = !feed_is_large(worker->input->feed) ? others / FILES_PER_WORKER
+                    : shared                            ? SIZE_MAX
+                                                        : others;
     if (wanted)
         hire(job, wanted);
 }
@@ -68,7 +85,7 @@ static Input *take_input(Worker *worker) {
     Job *job = worker->job;
     Input *input = NULL;
     pthread_mutex_lock(&job->lock);
-    while (!job->sift->stop) {
+    while (!job->sift->stop && !worker_is_called_away(worker)) {
         bool fresh = job->next_input < job->input_count;
         if ((!fresh || job->outlet) && (input = input_to_help_with(job)))
             break;
@@ -196,8 +213,10 @@ static void read_input(Worker *worker, Input *input) {
 
 static int work(lua_State *lua) {
     Worker *worker = lua_touserdata(lua, 1);
-    if (!worker->reader)
+    if (!worker->reader) {
+        lua_pushstring(lua, worker->job->orders);
         worker_prepare(worker);
+    }
     for (Input *input; (input = take_input(worker));)
         read_input(worker, input);
     return 0;
@@ -254,6 +273,7 @@ static void run_protected(Worker *worker, lua_CFunction function) {
     if (script_call(script, function, worker, &worker->failure) != MOONSIFT_OK) {
         add_place_to_failure(worker);
         report_failure(worker);
+        worker_end_scout(worker);
     }
     script->reading = NULL;
 }
@@ -306,9 +326,12 @@ void job_read(Job *job, lua_State *lua) {
         job->inputs[i]->done = false;
     progress_start(job);
     run_protected(first, work);
+    relay_set_chore(&job->sift->relay, NULL, NULL);
+
     for (Worker *worker = first + 1; worker < first + job->worker_count; worker++)
         if (worker->started)
             worker->started = pthread_join(worker->thread, NULL) != 0;
+    first[job->worker_count - 1].on_host_thread = false;
     job->alone = true;
     for (Worker *worker = first + 1; worker < first + job->worker_count && !job->failed; worker++)
         if (worker->reader && !job->sift->pushing.unobserved && !absorb(first, worker))

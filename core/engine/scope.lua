@@ -5,6 +5,7 @@ local errors = require "script.errors"
 local expression = require "engine.expression"
 local layouts = require "engine.layout"
 local patterns = require "script.patterns"
+local sorted_keys = require "script.sorted_keys"
 local types = require "script.types"
 
 ---@class Scope
@@ -216,8 +217,7 @@ end
 ---@return Term
 function Scope:as_written(name)
   local graph = self.graph
-  self.whole = self.whole
-    or graph:split("split", require("script.patterns").json_fields(), self:find("_all") or graph:constant(nil))
+  self.whole = self.whole or graph:split("split", patterns.json_fields(), self:find("_all") or graph:constant(nil))
   return graph:field(self.whole, name)
 end
 
@@ -305,7 +305,8 @@ function Scope:require(name, place)
   elseif not term then
     local known = self.line and layouts.captures(self.line) or { table.unpack(self.kind.names) }
     for _, defined in ipairs { self.line and self.line.fields or {}, self.layout.fields } do
-      table.move(errors.names(defined), 1, #errors.names(defined), #known + 1, known)
+      local names = sorted_keys(defined)
+      table.move(names, 1, #names, #known + 1, known)
     end
     errors.mistake(place, "there is no field `%s` here%s", name, errors.suggest(name, known))
   end
@@ -331,7 +332,7 @@ end
 function Scope:check()
   local line, place = self.line, (self.line or self.kind).place
   for _, defined in ipairs { line and line.fields or {}, line and line.types or {}, self.kind.has } do
-    for _, name in ipairs(errors.names(defined)) do
+    for _, name in ipairs(sorted_keys(defined)) do
       self:require(name, place)
     end
   end

@@ -7,6 +7,7 @@ local layouts = require "engine.layout"
 local native = require "native"
 local query = require "engine.query"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local selection = {}
 
@@ -53,7 +54,7 @@ local function candidate_formats(report)
     table.move(catalog.kinds(format), 1, #catalog.kinds(format), #known + 1, known)
   end
   if #candidates == 0 then
-    local name = errors.names(kinds)[1]
+    local name = sorted_keys(kinds)[1]
     errors.mistake(
       assert(report).place,
       "no format yields `%s` records%s",
@@ -136,7 +137,7 @@ local function leading_layout(chosen)
   local format, header = chosen.format, nil
   if format and format.header and chosen.head then
     native.allow(format.path)
-    local ok, result = native.try(format.header, chosen.head, chosen.file)
+    local ok, result = native.try(detect.header, format, chosen.head, chosen.file)
     header = ok and result or nil -- the reader will say what is wrong
   end
   return format and layouts.new(format, header)
@@ -200,7 +201,7 @@ function selection.tables(chosen, context)
   native.allow(report.path)
   local specs = type(report.tables) == "function" and report.tables(context) or report.tables
   local tables, taken = {}, {}
-  for i, name in ipairs(errors.names(specs)) do
+  for i, name in ipairs(sorted_keys(specs)) do
     local kinds = kinds_of(specs[name], context, chosen)
     local request = {
       kinds = kinds,
@@ -219,7 +220,7 @@ function selection.tables(chosen, context)
       errors.USAGE,
       "the format `%s` has no `%s` records for `%s`",
       format.name,
-      errors.names(taken)[1],
+      sorted_keys(taken)[1],
       report.name
     )
   end

@@ -1,6 +1,7 @@
 /* One shard's share of a large file. Each shard finds the same cuts for itself. */
 #include "engine/job.h"
 
+#include "scan/plain_text.h"
 #include "script/bindings.h"
 
 enum { WINDOW_SIZE = 64 * 1024 };
@@ -25,6 +26,8 @@ static uint64_t find_cut(Worker *worker, uint64_t offset) {
     for (size_t size = WINDOW_SIZE;;) {
         const char *end = read_window(worker, offset, size), *text = worker->reading.chunk.fetched.bytes;
         const char *lines_end = line_start(text, end), *at = text;
+        if (worker->plan->framing.plain_text)
+            make_text_plain(worker->reading.chunk.fetched.bytes, lines_end, worker->plan->framing.wide);
         if (mid_line && lines_end > text)
             at = (const char *)rawmemchr(text, '\n') + 1;
         const char *cut = lines_end > text ? frames_first_cut(&worker->plan->framing, at, lines_end) : NULL;

@@ -59,7 +59,7 @@ bool shortcuts_possible(Shortcuts *shortcuts) {
     Operation dated = find_operation(program->lua, "dated");
     for (size_t i = 0; i < program->count; i++, lua_pop(program->lua, 1)) {
         const Node *node = &program->nodes[i];
-        shortcuts->varies[i] |= lua_rawgetp(program->lua, LUA_REGISTRYINDEX, node) == LUA_TFUNCTION;
+        shortcuts->varies[i] |= push_held(program, node) == LUA_TFUNCTION;
         shortcuts->varies[i] |= node->operation == dated;
         for (int input = 0; input < node->input_count; input++)
             shortcuts->varies[i] |= varies(shortcuts, node->inputs[input]);
@@ -149,8 +149,9 @@ void shortcuts_deliver(const Shortcuts *shortcuts, size_t key) {
     Program *program = program_of(shortcuts);
     const size_t *ends = (const size_t *)shortcuts->ends->bytes + key;
     shortcuts->worker->reading.tally.records++;
-    for (size_t i = ends[0]; i < ends[1]; i++) {
-        const Addition *addition = (const Addition *)shortcuts->additions->bytes + i;
+    const Addition *additions = (const Addition *)shortcuts->additions->bytes;
+    for (size_t i = ends[0], end = ends[1]; i < end; i++) {
+        const Addition *addition = additions + i;
         const Value *value = addition->node ? evaluate(program, addition->node) : &addition->constant;
         Value *extreme = addition->state;
         if (value->type == VALUE_NULL)

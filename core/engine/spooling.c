@@ -3,7 +3,7 @@
 #include "engine/shortcuts.h"
 #include "script/bindings.h"
 #include "script/guard.h"
-#include "script/spool.h"
+#include "script/spool_keys.h"
 
 enum { PIECE_SIZE = 128 * 1024, MOST_TAGS = 256, BATCH = 512 };
 
@@ -34,6 +34,7 @@ static int read_array(lua_State *lua) {
 typedef struct {
     uint64_t tag;
     Spool *spool;
+    Stencil stencil;
 } Case;
 
 typedef struct {
@@ -53,30 +54,30 @@ static void read_tags(lua_State *lua, int index, Tags *tags) {
         Case *added = &tags->cases[tags->count++];
         memcpy(&added->tag, lua_tostring(lua, -2), tags->tag_size = size);
         added->spool = check_spool(lua, -1);
+        added->stencil = stencil_of(&added->spool->layout, tags->big_endian);
     }
     memset(&tags->mask, 0xff, tags->tag_size);
 }
 
-/* Moves *at past the whole records. False if it met a tag that is not known. */
-static bool deal_records(lua_State *lua, const Tags *tags, const char **at, const char *end) {
-    for (const char *record; (record = *at + tags->tag_size) <= end;) {
+/* Moves *rest past the whole records. False if it met a tag that is not known. */
+static bool deal_records(lua_State *lua, const Tags *tags, const char **rest, const char *end) {
+    const Case *last = tags->cases + tags->count, *found = tags->cases;
+    const size_t tag_size = tags->tag_size;
+    const uint64_t mask = tags->mask;
+    const char *at = *rest;
+    while ((size_t)(end - at) >= tag_size) {
         uint64_t tag;
-        memcpy(&tag, *at, sizeof tag);
-        const Case *found = tags->cases, *last = found + tags->count;
-        while (found < last && found->tag != (tag & tags->mask))
+        memcpy(&tag, at, sizeof tag);
+        for (found = tags->cases; found < last && found->tag != (tag & mask);)
             found++;
-        if (found == last)
-            return false;
-        Spool *spool = found->spool;
-        if ((size_t)(end - record) < spool->layout.size)
+        if (found == last || (size_t)(end - at) - tag_size < found->spool->layout.size)
             break;
-        size_t size = spool->layout.size;
-        char *added = spool_extend(lua, spool);
-        copy_bytes(added, record, size);
-        record_tidy(&spool->layout, added, tags->big_endian);
-        *at = record + size;
+        const char *record = at + tag_size;
+        at = record + found->spool->layout.size;
+        record_import(&found->spool->layout, &found->stencil, spool_extend(lua, found->spool), record);
     }
-    return true;
+    *rest = at;
+    return found < last;
 }
 
 /* spools.read_tagged(input, cases, order, pending): the bytes that it read past the last record. */
@@ -132,7 +133,7 @@ static void claim_members(lua_State *lua, Emission *emission, const Layout *layo
     emission->packed = (Member *)push_scratch(lua, sizeof(Member), program->count)->bytes;
     emission->described = (Node **)push_scratch(lua, sizeof(Node *), program->count)->bytes;
     for (Node *node = program->nodes; node < program->nodes + program->count; node++, lua_pop(lua, 1)) {
-        if (lua_rawgetp(lua, LUA_REGISTRYINDEX, node) != LUA_TSTRING)
+        if (push_held(program, node) != LUA_TSTRING)
             continue;
         const Slot *slot = layout_find(layout, lua_tostring(lua, -1));
         if (slot)
@@ -163,7 +164,7 @@ static void describe(lua_State *lua, const Emission *emission, const char *recor
     lua_call(lua, (int)emission->by.count, 1);
     luaL_argcheck(lua, lua_istable(lua, -1), DESCRIBE, "it must return a table of fields");
     for (size_t i = 0; i < emission->described_count; i++, lua_pop(lua, 1)) {
-        lua_rawgetp(lua, LUA_REGISTRYINDEX, emission->described[i]);
+        push_held(emission->program, emission->described[i]);
         lua_rawget(lua, -2);
         Value value = to_value(lua, -1);
         *(Value *)spool_extend(lua, emission->descriptions) = value;
@@ -197,7 +198,7 @@ static inline bool deliver_record(lua_State *lua, Worker *worker, Emission *emis
     if (emission->direct)
         shortcuts_deliver(&emission->shortcuts, key);
     else
-        deliver_later(worker, emission->program, emission->shortcuts.route);
+        deliver(worker, emission->program, emission->shortcuts.route);
     worker->emitting = false;
     return key == known;
 }

@@ -1,8 +1,8 @@
 -- Records that name their own fields need all the names before a header can be written. Files can be read twice, so
 -- a first pass finds the names, and no record has to be kept.
-local errors = require "script.errors"
 local native = require "native"
 local query = require "engine.query"
+local sorted_keys = require "script.sorted_keys"
 
 local spreading = {}
 
@@ -45,7 +45,7 @@ local function names_in(shapes)
       end
     end
   end
-  return next(found) and not found._all and errors.names(found) or nil
+  return next(found) and not found._all and sorted_keys(found) or nil
 end
 
 ---Gives the table a column for each name, if the inputs allow it.

@@ -16,6 +16,12 @@ static bool is_as_expected(const Track *track, Stream *stream) {
     return !track->length || strcmp(print, track->print) == 0;
 }
 
+/* A file that has not been read has no print yet, and its inode may have been given to another. */
+static bool starts_as_seen(const Track *track) {
+    return track->trail->length >= track->start_length &&
+           memcmp(track->trail->first, track->start, track->start_length) == 0;
+}
+
 Feed *track_open(Job *job, Input *input, bool with_file) {
     Track *track = input->track;
     Stream *stream = NULL;
@@ -41,6 +47,12 @@ Feed *track_open(Job *job, Input *input, bool with_file) {
     feed_resume(feed, true);
     if (!input->plan_key) {
         feed_fill_head(feed);
+        if (with_file && track->trail && !starts_as_seen(track)) {
+            feed_close(feed);
+            track->stale = true;
+            track->ending = false;
+            return track_open(job, input, false);
+        }
         const Buffer *head = &feed->head;
         track->has_line = feed_is_long(feed) || memchr(head->bytes, '\n', head->length) ||
                           memchr(head->bytes, '\0', head->length);
@@ -130,6 +142,10 @@ int job_track(lua_State *lua) {
     track->unfinished = member_flag(lua, 3, "unfinished");
     read_years(lua, &input->years);
     size_t length;
+    lua_getfield(lua, 3, "start");
+    const char *start = luaL_optlstring(lua, -1, "", &length);
+    track->start_length = length < sizeof track->start ? length : sizeof track->start;
+    memcpy(track->start, start, track->start_length);
     lua_getfield(lua, 3, "carry");
     const char *carry = luaL_optlstring(lua, -1, "", &length);
     buffer_add(&track->carry, carry, length);
@@ -138,27 +154,12 @@ int job_track(lua_State *lua) {
     return 0;
 }
 
-static void set_string(lua_State *lua, const char *name, const char *text) {
-    lua_pushstring(lua, text);
-    lua_setfield(lua, 3, name);
-}
-
-static void set_integer(lua_State *lua, const char *name, uint64_t number) {
-    lua_pushinteger(lua, (lua_Integer)number);
-    lua_setfield(lua, 3, name);
-}
-
-static void set_flag(lua_State *lua, const char *name, bool flag) {
-    lua_pushboolean(lua, flag);
-    lua_setfield(lua, 3, name);
-}
-
 static void write_years(lua_State *lua, const Years *years) {
     set_string(lua, "stamp_layout", years->layout);
     set_flag(lua, "stamps_in_order", years->in_order);
     set_integer(lua, "stamp_column", years->column);
-    set_integer(lua, "stamp_month", (uint64_t)years->month);
-    set_integer(lua, "latest_stamp", (uint64_t)years->latest);
+    set_integer(lua, "stamp_month", years->month);
+    set_integer(lua, "latest_stamp", years->latest);
 }
 
 /* job:mark(i, mark): brings the mark up to date if the round read the input, and says what became of it. */
@@ -172,18 +173,17 @@ int job_mark(lua_State *lua) {
                                               : "short");
         return 1;
     }
+    lua_settop(lua, 3);
     set_string(lua, "key", input->plan_key);
     set_string(lua, "print", track->print);
     if (track->start_length) {
-        lua_pushlstring(lua, track->start, track->start_length);
-        lua_setfield(lua, 3, "start");
+        set_text(lua, "start", track->start, track->start_length);
     }
     set_integer(lua, "length", track->length);
     set_integer(lua, "line", track->line);
     if (input->years.active)
         write_years(lua, &input->years);
-    lua_pushlstring(lua, track->carry.bytes, track->carry.length);
-    lua_setfield(lua, 3, "carry");
+    set_text(lua, "carry", track->carry.bytes, track->carry.length);
     set_flag(lua, "dropping", track->dropping);
     set_flag(lua, "lone_cr", track->lone_cr);
     lua_pushliteral(lua, "read");

@@ -11,8 +11,7 @@ struct Track {
     uint64_t length, line;
     uint64_t base; /* added to offsets, to put a file's records after those of earlier files of its name */
     Buffer carry;  /* the end of those bytes, which is not a whole frame */
-    /* Their start, as just read: a truncation may have changed it since the file was looked at. */
-    char start[TRAIL_START_SIZE];
+    char start[TRAIL_START_SIZE]; /* the file's first bytes */
     size_t start_length;
     bool dropping, lone_cr;
     bool ending;     /* this round reads it as a whole file */
@@ -32,8 +31,5 @@ void track_free(Track *track);
 
 int job_track(lua_State *lua);
 int job_mark(lua_State *lua);
-
-/* watch.c */
-void bind_watch(lua_State *lua);
 
 #endif

@@ -20,9 +20,8 @@ void worker_prepare(Worker *worker) {
     lua_pushboolean(lua, false);
     worker->reading.state = luaL_ref(lua, LUA_REGISTRYINDEX);
     script_push_function(lua, "engine.reader", "new");
-    lua_pushstring(lua, job->settings);
-    lua_pushboolean(lua, worker == job->workers);
-    lua_call(lua, 2, 1);
+    lua_insert(lua, -2);
+    lua_call(lua, 1, 1);
     worker->reader = luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
@@ -102,14 +101,20 @@ static int attach(lua_State *lua) {
     Worker *worker = current_worker(lua, "attach");
     worker->plan = check_plan(lua, 1);
     worker->plan->frames.reading = worker->plan->emitted.reading = &worker->reading;
-    luaL_checkany(lua, 2);
     lua_settop(lua, 2);
+    if (lua_isnil(lua, 2))
+        lua_pushboolean(lua, false); /* a reference to nil would be given out again */
     lua_rawseti(lua, LUA_REGISTRYINDEX, worker->reading.state);
     return 0;
 }
 
 static int end_lines_at_cr(lua_State *lua) {
     feed_end_lines_at_cr(current_worker(lua, "end_lines_at_cr")->input->feed);
+    return 0;
+}
+
+static int keep_mark(lua_State *lua) {
+    feed_keep_mark(current_worker(lua, "keep_mark")->input->feed);
     return 0;
 }
 
@@ -150,6 +155,25 @@ static void scan_unfinished(Worker *worker) {
     scan_chunk(worker);
 }
 
+/* The years of stamps that have none follow from all the lines, so there a digest would not do. */
+static bool repays_scout(const Worker *worker) {
+    const Job *job = worker->job;
+    bool spare_core = 2 * job->input_count <= job->worker_count && !(job->sift->flags & MOONSIFT_NO_THREADS);
+    return spare_core && worker->plan->literals && !worker->input->years.active && !job->previewing &&
+           feed_is_large(worker->input->feed);
+}
+
+static bool next_chunk(Worker *worker) {
+    Chunk *chunk = &worker->reading.chunk;
+    return worker->scout ? scout_next(worker->scout, chunk)
+                         : feed_next(worker->input->feed, &worker->plan->framing, chunk);
+}
+
+void worker_end_scout(Worker *worker) {
+    scout_end(worker->scout);
+    worker->scout = NULL;
+}
+
 /* scan(stateful): reads chunks until there are none. */
 static int scan(lua_State *lua) {
     Worker *worker = current_worker(lua, "scan");
@@ -157,21 +181,27 @@ static int scan(lua_State *lua) {
     Feed *feed = worker->input->feed;
     bool stateful = lua_toboolean(lua, 1);
     reset_clock(worker);
-    while (!worker->job->previewing && feed_next(feed, &worker->plan->framing, &reading->chunk)) {
+    if (stateful && repays_scout(worker))
+        worker->scout = scout_start(feed, worker->plan);
+    while (!worker->job->previewing && !worker_is_called_away(worker) && next_chunk(worker)) {
         years_mark(&worker->input->years, feed, &reading->chunk, reading->script->zone, &reading->day_marks);
         if (reading->day_marks.failed)
             script_no_memory(lua);
         reading_note_years(reading);
         worker_check(worker);
-        guard_grant(reading->script, stateful ? reading->chunk.length : 0);
+        guard_grant(reading->script, stateful ? reading->chunk.length + reading->chunk.lost_bytes : 0);
         worker->scanning = true;
         scan_chunk(worker);
         worker->scanning = false;
-        if (worker->job->outlet && feed_await(feed, TURN_OUTPUT, reading->chunk.ticket)) {
+        loan_return(&reading->chunk.loan);
+        if (stateful) {
+            worker_flush(worker);
+        } else if (worker->job->outlet && feed_await(feed, TURN_OUTPUT, reading->chunk.ticket)) {
             worker_flush(worker);
             feed_pass(feed, TURN_OUTPUT);
         }
     }
+    worker_end_scout(worker);
     if (worker->job->previewing)
         scan_unfinished(worker);
     if (reading->chunk.fetched.failed)
@@ -206,6 +236,7 @@ static int emit(lua_State *lua) {
     program->round++;
     program->record = 2;
     deliver(worker, program, route);
+    flush_tables(worker);
     arena_rewind(scratch, mark);
     if (worker->reading.tally.records % RECORDS_BETWEEN_CHECKS == 0)
         worker_check(worker);
@@ -234,6 +265,7 @@ static int note(lua_State *lua) {
 void bind_worker(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"head", head}, {"attach", attach}, {"begin", begin}, {"end_lines_at_cr", end_lines_at_cr},
-        {"scan", scan}, {"emit", emit},     {"note", note},   {NULL, NULL}};
+        {"scan", scan}, {"emit", emit},     {"note", note},   {"keep_mark", keep_mark},
+        {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
 }

@@ -100,7 +100,7 @@ static void add_marks(Years *years, const char *at, const char *end, Buffer *mar
 /* Going by whole days keeps the chain the same wherever in a day a chunk begins. */
 static int64_t day_start(Stamp stamp, const Zone *zone, YearRule rule, int64_t reference) {
     stamp.second_of_day = stamp.nanosecond = 0;
-    Value instant = stamp_instant(&stamp, &(Clock){zone, rule, reference});
+    Value instant = stamp_instant(&stamp, &(Clock){zone, rule, reference, NULL});
     return instant.integer;
 }
 

@@ -27,7 +27,7 @@ static Step gzip_begin(void *state) {
     Deflate *deflate = state;
     isal_inflate_init(&deflate->inflater);
     deflate->inflater.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    deflate->header = (struct isal_gzip_header){0};
+    isal_gzip_header_init(&deflate->header);
     deflate->in_header = true;
     return STEP_MORE;
 }

@@ -10,7 +10,8 @@ enum { PIPE_BYTES = 1 << 20, STOP_CHECK_MILLISECONDS = 50 };
 
 char *queue_reserve(Queue *queue, size_t extra) {
     size_t length = queue_length(queue);
-    if (queue->taken > length) { /* moving no more than was taken keeps the cost linear */
+    /* Moving no more than was taken keeps the cost linear. */
+    if (queue->taken > length && queue->taken > QUEUE_KEPT) {
         memcpy(queue->buffer.bytes, queue_front(queue), length);
         queue->buffer.length = length;
         queue->taken = 0;
@@ -72,12 +73,20 @@ void source_close(Source *source) {
     if (source->owns_descriptor)
         close(source->descriptor);
     buffer_free(&source->pushed.buffer);
+    buffer_free(&source->earlier);
 }
 
 static size_t fail(Source *source) {
     source->error = errno;
     source->ended = true;
     return 0;
+}
+
+/* The size is asked for again, because files in /sys claim more than they have. */
+static bool has_shrunk(const Source *source) {
+    struct stat status;
+    return source->position < source->info.size && !fstat(source->descriptor, &status) &&
+           (uint64_t)status.st_size < source->info.size;
 }
 
 static size_t read_file(Source *source, void *bytes, size_t length) {
@@ -87,6 +96,8 @@ static size_t read_file(Source *source, void *bytes, size_t length) {
     /* A short read that stops at the known size saves asking again. Others, as in /proc, prove nothing. */
     bool at_size = (size_t)count < length && source->position + count == source->info.size;
     source->ended = !source->growing && (count == 0 || at_size);
+    if (source->ended && !count && has_shrunk(source))
+        source->error = READ_SHRANK;
     return count;
 }
 
@@ -108,6 +119,20 @@ static size_t read_pipe(Source *source, void *bytes, size_t length) {
     }
 }
 
+static size_t read_pushed(Source *source, void *bytes, size_t length) {
+    Queue *queue = &source->pushed;
+    if (!queue_length(queue) && source->refill && !source->loans[(source->refills + 1) % 2] &&
+        source->refill(source->context, &source->earlier)) {
+        Buffer full = source->earlier;
+        source->earlier = queue->buffer;
+        *queue = (Queue){.buffer = full};
+        source->refills++;
+    }
+    size_t count = queue_take(queue, bytes, length);
+    source->ended = !count && !source->growing;
+    return count;
+}
+
 static size_t read_function(Source *source, void *bytes, size_t length) {
     if (length > source->limit - source->position)
         length = source->limit - source->position;
@@ -124,10 +149,7 @@ size_t source_read(Source *source, void *bytes, size_t length) {
     case SOURCE_FILE: count = read_file(source, bytes, length); break;
     case SOURCE_PIPE: count = read_pipe(source, bytes, length); break;
     case SOURCE_FUNCTION: count = read_function(source, bytes, length); break;
-    case SOURCE_PUSHED:
-        count = queue_take(&source->pushed, bytes, length);
-        source->ended = !count && !source->growing;
-        break;
+    case SOURCE_PUSHED: count = read_pushed(source, bytes, length); break;
     }
     source->position += count;
     return count;

@@ -5,7 +5,10 @@
 #include "input/stream.h"
 #include "value/buffer.h"
 
-/* Bytes that are added at one end and taken from the other. */
+enum { QUEUE_KEPT = 3 * STREAM_REWINDABLE };
+
+/* Bytes that are added at one end and taken from the other. None is dropped until over QUEUE_KEPT are taken.
+ */
 typedef struct {
     Buffer buffer;
     size_t taken;
@@ -32,13 +35,17 @@ typedef struct {
     StreamInfo info;
     uint64_t start, position;
     bool growing, ended;
-    int error; /* the errno that ended it */
+    int error; /* the errno that ended it, or READ_SHRANK */
 
     int descriptor;
     bool owns_descriptor;
     const atomic_bool *stop;
 
     Queue pushed;
+    Refill refill;
+    Buffer earlier;      /* what `pushed` held before its last refill, which may still be on loan */
+    atomic_int loans[2]; /* from each of the two, by the parity of `refills` */
+    unsigned refills;
 
     size_t (*read)(void *context, void *bytes, size_t length);
     void *context;

@@ -17,6 +17,7 @@ typedef struct {
     CodecFamily family;
     bool known; /* whether it has a codec */
     bool in_member, ended;
+    bool blamed; /* for the stream's problem */
     const Codec *codec;
     void *state;
     Queue held; /* read from below, and not yet decoded or passed on */
@@ -31,6 +32,10 @@ struct Stream {
 
 static size_t read_layer(Stream *stream, Layer *layer, uint8_t *bytes, size_t length);
 
+const char *read_error_message(int error, char *text, size_t size) {
+    return error == READ_SHRANK ? "the file shrank while it was being read" : strerror_r(error, text, size);
+}
+
 static size_t read_below(Stream *stream, Layer *layer, uint8_t *bytes, size_t length) {
     if (layer == &stream->text)
         return read_layer(stream, &stream->compression, bytes, length);
@@ -38,7 +43,7 @@ static size_t read_below(Stream *stream, Layer *layer, uint8_t *bytes, size_t le
     if (stream->source.error && !*stream->problem) {
         char text[sizeof stream->problem];
         snprintf(stream->problem, sizeof stream->problem, "%s",
-                 strerror_r(stream->source.error, text, sizeof text));
+                 read_error_message(stream->source.error, text, sizeof text));
     }
     return count;
 }
@@ -58,7 +63,7 @@ static void fail(Stream *stream, Layer *layer, Step failure) {
         [STEP_TRAILING_BYTES] = "is followed by other bytes",
     };
     layer->ended = true;
-    if (!*stream->problem)
+    if ((layer->blamed = !*stream->problem))
         snprintf(stream->problem, sizeof stream->problem, "%s data %s",
                  layer->codec ? layer->codec->name : "the", phrases[failure]);
 }
@@ -259,11 +264,29 @@ Stream *stream_inflate(size_t (*read)(void *source, void *bytes, size_t length),
     return stream;
 }
 
-static void free_layer(Layer *layer) {
+static void end_codec(Layer *layer) {
     if (layer->state && layer->codec->end)
         layer->codec->end(layer->state);
     free(layer->state);
+}
+
+static void free_layer(Layer *layer) {
+    end_codec(layer);
     buffer_free(&layer->held.buffer);
+}
+
+const char *stream_undecoded(const Stream *stream, size_t *length) {
+    *length = stream->text.held.buffer.length;
+    return stream->text.codec ? stream->text.held.buffer.bytes : NULL;
+}
+
+void stream_stop_decoding(Stream *stream) {
+    Layer *text = &stream->text;
+    if (text->blamed && !text->held.buffer.failed)
+        *stream->problem = '\0';
+    end_codec(text);
+    *text = (Layer){.family = FAMILY_TEXT, .known = true, .held.buffer = text->held.buffer};
+    stream->trail = NULL;
 }
 
 void stream_close(Stream *stream) {
@@ -280,6 +303,22 @@ bool stream_push(Stream *stream, const void *bytes, size_t length) {
     return stream_problem(stream) || queue_add(&stream->source.pushed, bytes, length);
 }
 
+Loan stream_borrow(Stream *stream, size_t most, size_t least_before) {
+    Source *source = &stream->source;
+    Queue *queue = &source->pushed;
+    bool plain = passes_through(&stream->compression) && !queue_length(&stream->compression.held) &&
+                 passes_through(&stream->text) && !queue_length(&stream->text.held);
+    size_t length = most < queue_length(queue) ? most : queue_length(queue);
+    if (!plain || !length || queue->taken < least_before)
+        return (Loan){0};
+    Loan loan = {queue->buffer.bytes + queue->taken, length, queue->taken,
+                 &source->loans[source->refills % 2]};
+    ++*loan.count;
+    queue->taken += length;
+    source->position += length;
+    return loan;
+}
+
 bool stream_take_over(Stream *stream, Buffer *bytes) {
     Queue *queue = &stream->source.pushed;
     bool exchanges = !queue_length(queue) && !stream_problem(stream);
@@ -291,6 +330,11 @@ bool stream_take_over(Stream *stream, Buffer *bytes) {
     }
     bytes->length = 0;
     return taken;
+}
+
+void stream_set_refill(Stream *stream, Refill exchange, void *context) {
+    stream->source.refill = exchange;
+    stream->source.context = context;
 }
 
 size_t stream_backlog(const Stream *stream) {

@@ -1,5 +1,4 @@
-/* An input's bytes, decompressed and in UTF-8 where its first bytes say that it is compressed or in UTF-16.
- */
+/* An input's bytes, with any compression or UTF-16 that its first bytes announce undone. */
 #ifndef MOONSIFT_STREAM_H
 #define MOONSIFT_STREAM_H
 
@@ -13,6 +12,12 @@
 #include <stdint.h>
 
 typedef struct Stream Stream;
+
+enum { STREAM_REWINDABLE = 64 * 1024 };
+
+/* Why reading failed is an errno, or this. `text` is room for the message. */
+enum { READ_SHRANK = -1 };
+const char *read_error_message(int error, char *text, size_t size);
 
 typedef struct {
     bool regular;  /* a regular file, not a pipe or a device */
@@ -32,6 +37,27 @@ Stream *stream_pushed(void);
 bool stream_push(Stream *stream, const void *bytes, size_t length);
 /* The same, emptying the buffer. Where it can, it exchanges the buffer for a spent one and copies nothing. */
 bool stream_take_over(Stream *stream, Buffer *bytes);
+/* Has the stream, when it runs dry, try to exchange its spent buffer for a full one. */
+typedef bool (*Refill)(void *context, Buffer *spent);
+void stream_set_refill(Stream *stream, Refill exchange, void *context);
+/* Pushed bytes where they lie. They are padded, follow the last `before` bytes that were read, and stay there
+ * until the loan is returned or more are pushed. */
+typedef struct {
+    const char *bytes;
+    size_t length, before;
+    atomic_int *count;
+} Loan;
+
+/* Reads up to `most` of them so, if they need no decoding and that many lie before them; else `bytes` is
+ * NULL. */
+Loan stream_borrow(Stream *stream, size_t most, size_t least_before);
+
+static inline void loan_return(Loan *loan) {
+    if (loan->bytes)
+        --*loan->count;
+    *loan = (Loan){0};
+}
+
 /* How many pushed bytes have not been read. */
 size_t stream_backlog(const Stream *stream);
 
@@ -51,6 +77,13 @@ const StreamInfo *stream_info(const Stream *stream);
 /* Reads on, giving fewer bytes than asked only at the end, at a pause or at a problem. Everything that could
  * be decoded before a problem is delivered. A UTF-8 byte-order mark is left in. */
 size_t stream_read(Stream *stream, void *bytes, size_t length);
+
+/* Binary data may start with the bytes of a UTF-16 byte-order mark by chance. These two are for a stream that
+ * has given at most STREAM_REWINDABLE bytes. If it is decoding text, the first gives the bytes that it has
+ * taken for that, and else NULL. The second makes such a stream start over and give them undecoded, and ends
+ * its trail. */
+const char *stream_undecoded(const Stream *stream, size_t *length);
+void stream_stop_decoding(Stream *stream);
 
 /* NULL, or the name of the compression that is being undone. Known after the first read. */
 const char *stream_compression(const Stream *stream);

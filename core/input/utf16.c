@@ -33,8 +33,7 @@ static uint8_t *convert(Utf16 *utf16, Flow *flow, uint8_t *to, size_t room) {
     static const uint8_t replacement[] = {0xef, 0xbf, 0xbd};
     char *in = (char *)flow->in, *out = (char *)to;
     size_t left = flow->in_end - flow->in;
-    bool stuck = iconv(utf16->converter, &in, &left, &out, &room) == (size_t)-1;
-    bool lone_surrogate = stuck && (errno == EILSEQ || (errno == EINVAL && flow->last && left >= UNIT));
+    bool lone_surrogate = iconv(utf16->converter, &in, &left, &out, &room) == (size_t)-1 && errno == EILSEQ;
     if (lone_surrogate && room >= sizeof replacement) {
         out = mempcpy(out, replacement, sizeof replacement);
         in += UNIT;

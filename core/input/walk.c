@@ -59,6 +59,17 @@ static bool report_unreadable(Walk *walk) {
     return errno != ENOMEM && walk->visit(walk->context, WALK_UNREADABLE, walk->path.bytes, errno);
 }
 
+/* What went away after its folder was listed is no fault of the walk's. Whoever opens it will find it gone,
+ * as they would have a moment later. */
+static bool report_entry(Walk *walk) {
+    struct stat status;
+    int error = errno;
+    if (error == ENOENT && (lstat(walk->path.bytes, &status) || !S_ISLNK(status.st_mode)))
+        return walk->visit(walk->context, WALK_FILE, walk->path.bytes, 0);
+    errno = error;
+    return report_unreadable(walk);
+}
+
 static bool walk_entries(Walk *walk, uint64_t device);
 
 static bool reach(Walk *walk, mode_t mode, Identity identity) {
@@ -84,7 +95,7 @@ static bool walk_entry(Walk *walk, const struct dirent *entry, uint64_t device, 
         return reach(walk, S_IFREG, (Identity){device, entry->d_ino});
     struct stat status;
     if (stat(walk->path.bytes, &status))
-        return report_unreadable(walk);
+        return report_entry(walk);
     if (entry->d_type == DT_REG && *inodes == INODES_UNCHECKED)
         *inodes = status.st_dev == device && status.st_ino == entry->d_ino ? INODES_TRUE : INODES_FALSE;
     if (S_ISDIR(status.st_mode) && dotted)
@@ -101,7 +112,7 @@ static bool walk_entries(Walk *walk, uint64_t device) {
     struct dirent **entries;
     int count = scandir(walk->path.bytes, &entries, NULL, compare_names);
     if (count < 0)
-        return report_unreadable(walk);
+        return report_entry(walk);
     size_t folder_length = walk->path.length;
     Inodes inodes = INODES_UNCHECKED;
     bool going = true;

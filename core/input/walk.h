@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 typedef enum {
-    WALK_FILE,       /* a regular file, or a link to one */
+    WALK_FILE,       /* a regular file or a link to one, or a name that has just gone */
     WALK_SPECIAL,    /* a FIFO, socket or device, which reading could hang on */
     WALK_UNREADABLE, /* `error` is the errno */
 } WalkEntry;

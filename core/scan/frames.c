@@ -2,26 +2,19 @@
 
 #include "scan/masks.h"
 
-typedef uint8_t Lanes __attribute__((vector_size(VECTOR_SIZE)));
-
-/* Each lane counts its own matches, and the lanes are added up before one can overflow. */
+/* Each lane counts its own matches, and is added up before it can overflow. Compilers turn this into vectors
+ * of whatever width the target has. */
 KERNEL size_t count(const char *text, size_t length) {
-    enum { STEP = 2 * VECTOR_SIZE, MOST_STEPS = 127 };
+    enum { LANES = 64, MOST_STEPS = 255 };
     size_t newlines = 0, i = 0;
-    while (length - i >= STEP) {
-        Lanes sums[2] = {{0}}, bytes;
-        size_t steps = (length - i) / STEP < MOST_STEPS ? (length - i) / STEP : MOST_STEPS;
-        for (; steps; steps--) {
-            for (int half = 0; half < 2; half++, i += VECTOR_SIZE) {
-                memcpy(&bytes, text + i, sizeof bytes);
-                sums[half] -= (Lanes)(bytes == '\n');
-            }
-        }
-        uint8_t lanes[VECTOR_SIZE];
-        sums[0] += sums[1];
-        memcpy(lanes, sums, sizeof lanes);
+    while (length - i >= LANES) {
+        uint8_t lanes[LANES] = {0};
+        size_t steps = (length - i) / LANES < MOST_STEPS ? (length - i) / LANES : MOST_STEPS;
+        for (; steps; steps--, i += LANES)
+            for (int lane = 0; lane < LANES; lane++)
+                lanes[lane] = (uint8_t)(lanes[lane] + (text[i + lane] == '\n'));
         unsigned sum = 0;
-        for (int lane = 0; lane < VECTOR_SIZE; lane++)
+        for (int lane = 0; lane < LANES; lane++)
             sum += lanes[lane];
         newlines += sum;
     }

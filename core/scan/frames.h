@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     PatternList starts, ends;
     DelimitedStyle rows; /* with a quote, a frame is a row, which may span lines */
+    bool plain_text;     /* see plain_text.h */
     bool wide;
     Arena *scratch;
 } Framing;

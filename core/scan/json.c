@@ -21,6 +21,7 @@ typedef struct {
     Level *level, *document;
     JsonPath *path; /* of the value being read, if wanted */
     JsonSplitter *splitter;
+    bool learning; /* the splitter's skeleton */
     JsonVisitor visit;
     void *context;
     size_t visit_depth; /* lists and maps within this many others are visited as scalars */
@@ -36,8 +37,10 @@ KERNEL void step_to(Reader *reader, JsonPath *path) {
         return;
     path->route = reader->level->scope->route | path->bit;
     if (path->child) {
-        if (RARELY(path->text == reader->splitter->text))
+        if (RARELY(path->text == reader->splitter->text)) {
             json_paths_forget(reader->splitter, path, path);
+            reader->splitter->skeleton.spoilt = true;
+        }
         path->text = reader->splitter->text;
     }
 }
@@ -75,6 +78,9 @@ KERNEL bool end_value(Reader *reader, const char *start, const bool visiting) {
         Value value = json_value(&reader->cursor, start, reader->scratch);
         return reader->visit(reader->context, JSON_SCALAR, &value);
     }
+    if (!visiting && RARELY(reader->learning))
+        skeleton_add(&reader->splitter->skeleton, start, reader->cursor.at,
+                     reader->path ? reader->path->fields : NULL);
     if (!visiting && reader->path && reader->path->fields)
         fields_set(&reader->splitter->base.splitter, reader->path->fields,
                    json_value(&reader->cursor, start, reader->scratch));
@@ -143,7 +149,7 @@ KERNEL const char *read_document(Reader reader, const char *text, size_t length,
                                  const bool visiting, const bool wide) {
     Level levels[JSON_MAX_DEPTH + 1];
     reader.level = reader.document = levels;
-    reader.cursor = (JsonCursor){.at = text, .end = text + length, .block = text};
+    reader.cursor = json_cursor(text, length);
     while (read_value(&reader, visiting, wide) && begin_member(&reader, visiting, wide))
         continue;
     *stopped_at = (size_t)(reader.cursor.at - text);
@@ -158,10 +164,15 @@ static SplitResult conclude(Splitter *splitter, const char *problem) {
 KERNEL SplitResult split(Splitter *splitter, const char *text, size_t length, Arena *scratch,
                          const bool wide) {
     JsonSplitter *self = (JsonSplitter *)splitter;
+    Reader reader = {.scratch = scratch, .path = &self->root, .splitter = self};
     self->text++;
     fields_clear(splitter);
-    Reader reader = {.scratch = scratch, .path = &self->root, .splitter = self};
-    return conclude(splitter, read_document(reader, text, length, &splitter->stopped_at, false, wide));
+    if ((reader.learning = self->skeleton.wants_lesson))
+        skeleton_begin(&self->skeleton, text);
+    const char *problem = read_document(reader, text, length, &splitter->stopped_at, false, wide);
+    if (reader.learning)
+        skeleton_end(&self->skeleton, text + length, !problem);
+    return conclude(splitter, problem);
 }
 
 static SplitResult split_portable(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
@@ -170,6 +181,11 @@ static SplitResult split_portable(Splitter *splitter, const char *text, size_t l
 
 WIDE static SplitResult split_wide(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
     return split(splitter, text, length, scratch, true);
+}
+
+static uint32_t split_many(Splitter *splitter, const Value *texts, size_t count, Value *rows) {
+    bool wide = splitter->split == split_wide;
+    return skeleton_fit(&((JsonSplitter *)splitter)->skeleton, texts, count, rows, splitter->count, wide);
 }
 
 static const char *walk_portable(const Reader *reader, const char *text, size_t length, size_t *stopped_at) {
@@ -223,6 +239,8 @@ Splitter *json_splitter(const char *const *paths, size_t count, bool fold_case, 
     Splitter *splitter = (Splitter *)json_paths_new(paths, count, fold_case);
     if (splitter) {
         splitter->split = wide ? split_wide : split_portable;
+        splitter->split_many = split_many;
+        splitter->many_miss_some = true;
         splitter->entries = entries;
     }
     return splitter;

@@ -2,7 +2,7 @@
 #ifndef MOONSIFT_JSON_PATHS_H
 #define MOONSIFT_JSON_PATHS_H
 
-#include "scan/fields.h"
+#include "scan/json_skeleton.h"
 #include "scan/keys.h"
 
 /* A wanted path, or the part of one before a dot. */
@@ -21,9 +21,10 @@ typedef struct {
     KeyTable steps; /* scoped by the path that they start from */
     JsonPath root;
     uint64_t text;
+    Skeleton skeleton;
 } JsonSplitter;
 
-/* Lacks only `split` and `entries`. NULL without memory. */
+/* Lacks only its functions that split. NULL without memory. */
 JsonSplitter *json_paths_new(const char *const *paths, size_t count, bool fold_case);
 
 /* The path of item `index` in the list at `from`, or NULL. */

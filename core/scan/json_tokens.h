@@ -17,6 +17,10 @@ typedef struct {
     const char *problem;
 } JsonCursor;
 
+static inline JsonCursor json_cursor(const char *text, size_t length) {
+    return (JsonCursor){.at = text, .end = text + length, .block = text};
+}
+
 KERNEL bool json_fail(JsonCursor *cursor, const char *problem) {
     cursor->problem = problem;
     return false;

@@ -1,7 +1,7 @@
 /* Each literal is known by a window of a few of its bytes, the rarest in the sample. A filter finds the
- * places where some window may start, and only there are literals compared. Few literals are filtered by
- * table look-ups on the halves of 32 bytes at once, or with AVX-512 on the low six bits of 64; many, by a
- * hash of the window. */
+ * places where some window may start, and only there are literals compared. Up to some dozens are dealt
+ * into eight buckets, and filtered by table look-ups on the halves of 32 bytes at once, or with AVX-512 on
+ * the low six bits of 64; more, by a hash of the window. */
 #include "scan/literals.h"
 
 #include "scan/fields.h"
@@ -11,10 +11,11 @@ enum {
     SAMPLE_LIMIT = 16 * 1024,
     TRIGRAM_BITS = 13,
     TRIGRAM_NOISE = 8, /* a count this low may come from other trigrams with the same hash */
-    GROUP_SIZE = 8,
-    MOST_GROUPS = 4,
-    MOST_WIDEST_GROUPS = 8,
-    NIBBLE_WIDTH = LITERAL_MIN_LENGTH,
+    BUCKETS = 8,
+    MOST_BY_SEXTETS = 64,
+    MOST_BY_NIBBLES = 24,         /* the halves of a bucket's bytes also pass in each other's pairings */
+    SHALLOW = LITERAL_MIN_LENGTH, /* the bytes that tell a literal alone in its bucket from other text */
+    DEEP = 5,                     /* and one that shares it */
     HASH_WIDTH = 4,
     LONGEST_STRIDE = 4,
     HASH_BATCH = MASK_BYTES / LONGEST_STRIDE,
@@ -30,7 +31,7 @@ typedef struct Window {
     const struct Window *next;
 } Window;
 
-/* For each value of a byte's low and high half, a bit for each literal of the group that has it. */
+/* For each value of a byte's low and high half, a bit for each bucket that has it. */
 typedef struct {
     uint8_t low[16], high[16];
 } Nibbles;
@@ -40,21 +41,24 @@ struct LiteralSet {
     size_t width;  /* of a window */
     size_t stride; /* a literal has this many windows in a row, so the hash filter can skip places */
     uint32_t width_mask;
-    size_t groups; /* 0 with the hash filter */
-    Nibbles nibbles[MOST_GROUPS][NIBBLE_WIDTH];
+    size_t depth; /* how many bytes from a window's start the filter tests */
+    Nibbles nibbles[DEEP];
     bool widest; /* `sextets` serve in place of `nibbles` */
-    uint8_t sextets[MOST_WIDEST_GROUPS][NIBBLE_WIDTH][64];
-    uint8_t *filter;
+    uint8_t sextets[DEEP][64];
+    uint8_t *filter; /* by hash, in place of the buckets */
     const Window *chains[1 << CHAIN_BITS];
 };
 
 typedef struct {
     uint16_t bytes[256], trigrams[1 << TRIGRAM_BITS];
     size_t length;
+    /* For each bucket and byte of its windows, about what share of the text passes. */
+    double passing[BUCKETS][DEEP];
 } Frequencies;
 
 typedef struct {
-    const char *start, *end;
+    const char *start, *end; /* the first occurrence brings the end forward to its line's */
+    const char *first;
     uint64_t *found; /* NULL to stop at the first */
 } Search;
 
@@ -81,13 +85,18 @@ static void count_sample(Frequencies *counts, const Value *sample) {
     }
 }
 
+static double share_of(const Frequencies *counts, char byte) {
+    return (counts->bytes[(uint8_t)byte] + 1) / ((double)counts->length + 256);
+}
+
 /* About how many comparisons the window would cause in the sample. Bytes taken singly tell the rare from the
  * very rare; trigrams show up the words that every line has. */
-static double window_cost(const LiteralSet *set, const Frequencies *counts, const char *at) {
-    double size = (double)counts->length + 256, expected = size;
-    for (size_t i = 0; i < set->width; i++)
-        expected *= (counts->bytes[(uint8_t)at[i]] + 1) / size;
-    int first = counts->trigrams[trigram_at(at)], last = counts->trigrams[trigram_at(at + set->width - 3)];
+static double window_cost(const LiteralSet *set, const Frequencies *counts, const char *at, size_t left) {
+    size_t tested = set->depth < left ? set->depth : left;
+    double expected = (double)counts->length + 256;
+    for (size_t i = 0; i < tested; i++)
+        expected *= share_of(counts, at[i]);
+    int first = counts->trigrams[trigram_at(at)], last = counts->trigrams[trigram_at(at + tested - 3)];
     int seen = first < last ? first : last;
     bool shared = set->chains[hash_of(window_at(set, at), CHAIN_BITS)] != NULL;
     return (expected + (seen > TRIGRAM_NOISE ? seen : 0)) * (shared ? 2 : 1);
@@ -97,7 +106,7 @@ static size_t rarest_offset(const LiteralSet *set, const Frequencies *counts, co
     size_t best = 0;
     double least = 0, costs[LONGEST_STRIDE] = {0};
     for (size_t i = 0; i + set->width <= literal->length; i++) {
-        costs[i % set->stride] = window_cost(set, counts, literal->text + i);
+        costs[i % set->stride] = window_cost(set, counts, literal->text + i, literal->length - i);
         double cost = 0;
         for (size_t k = 0; k < set->stride; k++)
             cost += costs[k];
@@ -119,15 +128,46 @@ static void add_window(LiteralSet *set, Value literal, size_t index, size_t offs
     *chain = window;
     if (set->filter)
         set->filter[hash_of(bytes, FILTER_BITS)] = 1;
-    for (size_t i = 0; set->groups && i < NIBBLE_WIDTH; i++, bytes >>= 8) {
-        size_t group = index / GROUP_SIZE;
-        uint8_t bit = (uint8_t)(1 << index % GROUP_SIZE);
-        if (set->widest) {
-            set->sextets[group][i][bytes & 63] |= bit;
-        } else {
-            set->nibbles[group][i].low[bytes & 15] |= bit;
-            set->nibbles[group][i].high[bytes >> 4 & 15] |= bit;
+}
+
+static void let_pass(LiteralSet *set, size_t bucket, size_t position, uint8_t byte) {
+    uint8_t bit = (uint8_t)(1 << bucket);
+    set->nibbles[position].low[byte & 15] |= bit;
+    set->nibbles[position].high[byte >> 4] |= bit;
+    set->sextets[position][byte & 63] |= bit;
+}
+
+/* What would pass at a position of the bucket with this window in it too. Past its end, anything does. */
+static double passing_with(const LiteralSet *set, const Frequencies *counts, size_t bucket, size_t position,
+                           const Value *window) {
+    double before = counts->passing[bucket][position];
+    if (position >= window->length)
+        return 1;
+    char byte = window->text[position];
+    return set->sextets[position][byte & 63] >> bucket & 1 ? before : before + share_of(counts, byte);
+}
+
+/* Into the bucket where it lets the least more text pass. */
+static void add_to_bucket(LiteralSet *set, Frequencies *counts, const Value *window) {
+    size_t best = 0;
+    double least = 0;
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+        double before = 1, after = 1;
+        for (size_t i = 0; i < set->depth; i++) {
+            before *= counts->passing[bucket][i];
+            after *= passing_with(set, counts, bucket, i, window);
         }
+        if (bucket == 0 || after - before < least) {
+            least = after - before;
+            best = bucket;
+        }
+    }
+    for (size_t i = 0; i < set->depth; i++) {
+        counts->passing[best][i] = passing_with(set, counts, best, i, window);
+        if (i < window->length)
+            let_pass(set, best, i, (uint8_t)window->text[i]);
+        for (int byte = 0; i >= window->length && byte < 256; byte++)
+            let_pass(set, best, i, (uint8_t)byte);
     }
 }
 
@@ -136,16 +176,15 @@ static void choose_filter(LiteralSet *set, const Value *literals, size_t count, 
     for (size_t i = 0; i < count; i++)
         shortest = literals[i].length < shortest ? literals[i].length : shortest;
     set->widest = width == WIDTH_64;
-    if (width != WIDTH_PORTABLE && count &&
-        count <= (size_t)GROUP_SIZE * (set->widest ? MOST_WIDEST_GROUPS : MOST_GROUPS)) {
-        set->groups = (count + GROUP_SIZE - 1) / GROUP_SIZE;
-        shortest = NIBBLE_WIDTH;
-    } else {
+    bool in_buckets = width != WIDTH_PORTABLE && count <= (set->widest ? MOST_BY_SEXTETS : MOST_BY_NIBBLES);
+    if (in_buckets)
+        shortest = LITERAL_MIN_LENGTH;
+    else
         set->filter = take_zeros(&set->memory, 1 << FILTER_BITS, 1);
-    }
     set->width = shortest < HASH_WIDTH ? shortest : HASH_WIDTH;
     set->stride = shortest - set->width + 1;
     set->width_mask = UINT32_MAX >> 8 * (HASH_WIDTH - set->width);
+    set->depth = !in_buckets ? set->width : count > BUCKETS ? DEEP : SHALLOW;
 }
 
 LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width) {
@@ -164,6 +203,9 @@ LiteralSet *literals_new(const Value *literals, size_t count, const Value *sampl
         size_t offset = rarest_offset(set, &counts, &copy);
         for (size_t k = 0; k < set->stride; k++)
             add_window(set, copy, i, offset + k);
+        if (!set->filter && !set->memory.failed)
+            add_to_bucket(set, &counts,
+                          &(Value){.text = copy.text + offset, .length = copy.length - (uint32_t)offset});
     }
     if (!set->memory.failed)
         return set;
@@ -190,24 +232,29 @@ KERNEL bool occurs(const Window *window, const Search *search, const char *at) {
     return !differences && !memcmp(at + 8, window->literal.text + 8, length - 8);
 }
 
-/* Looks at block[i * stride] for each bit i of `places`. Returns the one that ends the search, or NULL. */
-KERNEL const char *confirm(const LiteralSet *set, const Search *search, const char *block, uint64_t places,
-                           size_t stride) {
+/* Looks at block[i * stride] for each bit i of `places`. Returns whether the search is over. */
+KERNEL bool confirm(const LiteralSet *set, Search *search, const char *block, uint64_t places,
+                    size_t stride) {
     for (; places; places &= places - 1) {
         const char *at = block + (size_t)__builtin_ctzll(places) * stride;
         uint32_t bytes = window_at(set, at);
         for (const Window *window = set->chains[hash_of(bytes, CHAIN_BITS)]; window; window = window->next) {
             if (window->bytes != bytes || !occurs(window, search, at))
                 continue;
-            if (!search->found)
-                return at;
+            if (!search->first) {
+                search->first = at;
+                if (!search->found)
+                    return true;
+                const char *newline = memchr(at, '\n', (size_t)(search->end - at));
+                search->end = newline ? newline : search->end;
+            }
             search->found[window->index / 64] |= (uint64_t)1 << window->index % 64;
         }
     }
-    return NULL;
+    return false;
 }
 
-static const char *search_hashed(const LiteralSet *set, const Search *search) {
+static void search_hashed(const LiteralSet *set, Search *search) {
     size_t stride = set->stride;
     for (const char *block = search->start; block < search->end; block += HASH_BATCH * stride) {
         uint64_t places = 0;
@@ -217,10 +264,9 @@ static const char *search_hashed(const LiteralSet *set, const Search *search) {
             at -= stride;
             places = 2 * places + set->filter[hash_of(window_at(set, at), FILTER_BITS)];
         }
-        if (places && (at = confirm(set, search, block, places, stride)))
-            return at;
+        if (places && confirm(set, search, block, places, stride))
+            return;
     }
-    return search->end;
 }
 
 #if defined(__x86_64__)
@@ -228,106 +274,68 @@ WIDE_TARGET KERNEL __m256i look_up(const uint8_t table[16], __m256i nibbles) {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), nibbles);
 }
 
-/* Bit i is set where a window starts at at[i]. */
-WIDE_TARGET KERNEL uint64_t nibble_places(const LiteralSet *set, const char *at, const size_t groups) {
-    const __m256i half = _mm256_set1_epi8(15), none = _mm256_setzero_si256();
-    __m256i any = none;
-#pragma GCC unroll 4
-    for (size_t group = 0; group < groups; group++) {
-        __m256i all = _mm256_set1_epi8(-1);
-#pragma GCC unroll 4
-        for (int i = 0; i < NIBBLE_WIDTH; i++) {
-            const Nibbles *nibbles = &set->nibbles[group][i];
-            __m256i bytes = _mm256_loadu_si256((const __m256i *)(at + i));
-            all &= look_up(nibbles->low, bytes & half) &
-                   look_up(nibbles->high, _mm256_srli_epi16(bytes, 4) & half);
-        }
-        any |= all;
+WIDE_TARGET KERNEL uint64_t nibble_half(const LiteralSet *set, const char *at, const size_t depth) {
+    const __m256i half = _mm256_set1_epi8(15);
+    __m256i all = _mm256_set1_epi8(-1);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < depth; i++) {
+        __m256i bytes = _mm256_loadu_si256((const __m256i *)(at + i));
+        all &= look_up(set->nibbles[i].low, bytes & half) &
+               look_up(set->nibbles[i].high, _mm256_srli_epi16(bytes, 4) & half);
     }
-    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(any, none));
-}
-
-WIDE_TARGET KERNEL const char *search_groups(const LiteralSet *set, const Search *search,
-                                             const size_t groups) {
-    const char *block = search->start, *end = search->end;
-    for (;; block += MASK_BYTES) {
-        uint64_t places = 0;
-        /* With no call in this loop, the tables stay in registers. */
-        for (; end - block >= NIBBLE_WIDTH; block += MASK_BYTES) {
-            places = nibble_places(set, block, groups) | nibble_places(set, block + VECTOR_SIZE, groups)
-                                                             << 32;
-            if (places)
-                break;
-        }
-        const char *at = places ? confirm(set, search, block, places, 1) : end;
-        if (at)
-            return at;
-    }
-}
-
-WIDE static const char *search_nibbles(const LiteralSet *set, const Search *search) {
-    switch (set->groups) {
-    case 1: return search_groups(set, search, 1);
-    case 2: return search_groups(set, search, 2);
-    case 3: return search_groups(set, search, 3);
-    default: return search_groups(set, search, MOST_GROUPS);
-    }
+    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(all, _mm256_setzero_si256()));
 }
 
 /* Bit i is set where a window may start at at[i]. */
-WIDEST_TARGET KERNEL uint64_t sextet_places(const LiteralSet *set, const char *at, const size_t groups) {
-    __m512i any = _mm512_setzero_si512();
+typedef uint64_t (*Filter)(const LiteralSet *set, const char *at, size_t depth);
+
+WIDE_TARGET static inline uint64_t nibble_places(const LiteralSet *set, const char *at, const size_t depth) {
+    return nibble_half(set, at, depth) | nibble_half(set, at + VECTOR_SIZE, depth) << VECTOR_SIZE;
+}
+
+WIDEST_TARGET static inline uint64_t sextet_places(const LiteralSet *set, const char *at,
+                                                   const size_t depth) {
+    __m512i all = _mm512_set1_epi8(-1);
 #pragma GCC unroll 8
-    for (size_t group = 0; group < groups; group++) {
-        __m512i all = _mm512_set1_epi8(-1);
-#pragma GCC unroll 4
-        for (int i = 0; i < NIBBLE_WIDTH; i++)
-            all &= _mm512_permutexvar_epi8(_mm512_loadu_si512(at + i),
-                                           _mm512_loadu_si512(set->sextets[group][i]));
-        any |= all;
-    }
-    return _mm512_test_epi8_mask(any, any);
+    for (size_t i = 0; i < depth; i++)
+        all &= _mm512_permutexvar_epi8(_mm512_loadu_si512(at + i), _mm512_loadu_si512(set->sextets[i]));
+    return _mm512_test_epi8_mask(all, all);
 }
 
-WIDEST_TARGET KERNEL const char *search_sextet_groups(const LiteralSet *set, const Search *search,
-                                                      const size_t groups) {
-    const char *block = search->start, *end = search->end;
-    for (;; block += MASK_BYTES) {
+KERNEL void search_filtered(const LiteralSet *set, Search *search, const Filter filter, const size_t depth) {
+    for (const char *block = search->start; block < search->end; block += MASK_BYTES) {
+        const char *end = search->end;
         uint64_t places = 0;
-        while (end - block >= NIBBLE_WIDTH && !(places = sextet_places(set, block, groups)))
+        /* With no call in this loop, the tables stay in registers. */
+        while (end - block >= (ptrdiff_t)depth && !(places = filter(set, block, depth)))
             block += MASK_BYTES;
-        const char *at = places ? confirm(set, search, block, places, 1) : end;
-        if (at)
-            return at;
+        /* The filter would read past the padding for the last few bytes. */
+        if (confirm(set, search, block, !places && block < end ? mask_before(block, end) : places, 1))
+            return;
     }
 }
 
-WIDEST_TARGET static const char *search_sextets(const LiteralSet *set, const Search *search) {
-    switch (set->groups) {
-    case 1: return search_sextet_groups(set, search, 1);
-    case 2:
-    case 3: return search_sextet_groups(set, search, 3);
-    case 4:
-    case 5:
-    case 6: return search_sextet_groups(set, search, 6);
-    default: return search_sextet_groups(set, search, MOST_WIDEST_GROUPS);
-    }
+KERNEL void search_buckets(const LiteralSet *set, Search *search, const Filter filter) {
+    if (set->depth == SHALLOW)
+        search_filtered(set, search, filter, SHALLOW);
+    else
+        search_filtered(set, search, filter, DEEP);
+}
+
+WIDE static void search_nibbles(const LiteralSet *set, Search *search) {
+    search_buckets(set, search, nibble_places);
+}
+
+WIDEST_TARGET __attribute__((flatten)) static void search_sextets(const LiteralSet *set, Search *search) {
+    search_buckets(set, search, sextet_places);
 }
 #else
 #define search_nibbles search_hashed
 #define search_sextets search_hashed
 #endif
 
-static const char *run(const LiteralSet *set, Search search) {
-    if (!set->groups)
-        return search_hashed(set, &search);
-    return set->widest ? search_sextets(set, &search) : search_nibbles(set, &search);
-}
-
-const char *literals_find(const LiteralSet *set, const char *at, const char *end) {
-    return run(set, (Search){at, end, NULL});
-}
-
-void literals_mark(const LiteralSet *set, const char *at, const char *end, uint64_t *found) {
-    run(set, (Search){at, end, found});
+const char *literals_find(const LiteralSet *set, const char *at, const char *end, uint64_t *found) {
+    Search search = {at, end, NULL, found};
+    (set->filter ? search_hashed : set->widest ? search_sextets : search_nibbles)(set, &search);
+    return search.first ? search.first : end;
 }

@@ -14,10 +14,7 @@ LiteralSet *literals_new(const Value *literals, size_t count, const Value *sampl
 void literals_free(LiteralSet *set);
 
 /* A byte of some occurrence in the first line of [at, end) that holds a literal, or `end`. No literal holds a
- * newline. The text is padded. */
-const char *literals_find(const LiteralSet *set, const char *at, const char *end);
-
-/* Sets bit i of `found` for each literal i within [at, end), and leaves the other bits alone. */
-void literals_mark(const LiteralSet *set, const char *at, const char *end, uint64_t *found);
+ * newline. The text is padded. Unless `found` is NULL, its bit i is set for each literal i in that line. */
+const char *literals_find(const LiteralSet *set, const char *at, const char *end, uint64_t *found);
 
 #endif

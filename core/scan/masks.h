@@ -45,6 +45,12 @@ WIDE_TARGET static inline uint32_t wide_either(const char *at, char first, char 
                         _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(second))));
 }
 
+WIDE_TARGET static inline bool wide_same(const char *a, const char *b, uint32_t length) {
+    __m256i same =
+        _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)a), _mm256_loadu_si256((const __m256i *)b));
+    return !_bzhi_u32(~(uint32_t)_mm256_movemask_epi8(same), length);
+}
+
 WIDE_TARGET static inline uint64_t wide_parity(uint64_t mask) {
     __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)mask), _mm_set1_epi8(-1), 0);
     return (uint64_t)_mm_cvtsi128_si64(product);
@@ -56,6 +62,7 @@ WIDE_TARGET static inline int wide_nth(uint64_t mask, size_t n) {
 #else
 #define wide_control portable_control
 #define wide_either(at, first, second) 0
+#define wide_same(a, b, length) false
 #define wide_parity portable_parity
 #define wide_nth portable_nth
 #endif
@@ -63,6 +70,11 @@ WIDE_TARGET static inline int wide_nth(uint64_t mask, size_t n) {
 /* Bit i is set where at[i] is below 0x20, for 32 bytes. */
 KERNEL uint32_t vector_control(const char *at, const bool wide) {
     return wide ? wide_control(at) : portable_control(at);
+}
+
+/* Whether two padded texts start with the same bytes, up to 32 of them. */
+KERNEL bool vector_same(const char *a, const char *b, uint32_t length, const bool wide) {
+    return wide ? wide_same(a, b, length) : memcmp(a, b, length) == 0;
 }
 
 KERNEL uint64_t mask_equal(const char *at, char byte, const bool wide) {

@@ -180,7 +180,7 @@ Splitter *regex_splitter(const char *pattern, size_t length, RegexError *error) 
     int code = PCRE2_ERROR_HEAP_FAILED;
     pcre2_general_context *memory = pcre2_general_context_create(allocate, release, &regex->reserve);
     pcre2_compile_context *settings = memory ? pcre2_compile_context_create(memory) : NULL;
-    if (settings)
+    if (settings && !pcre2_set_newline(settings, PCRE2_NEWLINE_LF)) /* the default depends on the build */
         regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, PCRE2_NEVER_UTF | PCRE2_USE_OFFSET_LIMIT,
                                     &code, &error->offset, settings);
     pcre2_compile_context_free(settings);

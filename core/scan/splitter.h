@@ -33,6 +33,7 @@ struct Splitter {
     Value *fields; /* never moves */
     bool *seen;    /* only with `entries`: whether any text so far had the field, even as null */
     size_t count;
+    bool many_miss_some; /* `split` may still match a text that `split_many` did not */
     const char *problem; /* why the last text did not match, or NULL if there is nothing to add */
     size_t stopped_at;   /* and how far into it matching got */
 };

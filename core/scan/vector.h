@@ -36,14 +36,21 @@ static inline uint32_t portable_equal(const char *at, char byte) {
 #define WIDEST_TARGET __attribute__((target("avx2,bmi,bmi2,avx512f,avx512bw,avx512vbmi")))
 #define WIDE WIDE_TARGET __attribute__((flatten))
 
+/* Asking the processor again is slow in a virtual machine, so the C library's answer comes first. */
+#if __has_include(<sys/platform/x86.h>)
+#include <sys/platform/x86.h>
+#define CPU_HAS(feature, name) CPU_FEATURE_ACTIVE(feature)
+#else
+#define CPU_HAS(feature, name) __builtin_cpu_supports(name)
+#endif
+
 static inline bool vector_available(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-           __builtin_cpu_supports("pclmul");
+    return CPU_HAS(AVX2, "avx2") && CPU_HAS(BMI2, "bmi2") && CPU_HAS(PCLMULQDQ, "pclmul");
 }
 
 /* For the few kernels that also have an AVX-512 form. */
 static inline VectorWidth vector_width(void) {
-    bool widest = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi");
+    bool widest = CPU_HAS(AVX512BW, "avx512bw") && CPU_HAS(AVX512_VBMI, "avx512vbmi");
     return !vector_available() ? WIDTH_PORTABLE : widest ? WIDTH_64 : WIDTH_32;
 }
 

@@ -55,16 +55,12 @@ static int stat_path(lua_State *lua) {
     if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status))
         return push_failure(lua, errno);
     lua_createtable(lua, 0, 5);
-    lua_pushstring(lua, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
-    lua_setfield(lua, -2, "kind");
-    lua_pushinteger(lua, status.st_size);
-    lua_setfield(lua, -2, "size");
-    lua_pushinteger(lua, status.st_mtime);
-    lua_setfield(lua, -2, "modified");
+    set_string(lua, "kind", S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
+    set_integer(lua, "size", status.st_size);
+    set_integer(lua, "modified", status.st_mtime);
     lua_pushfstring(lua, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
     lua_setfield(lua, -2, "identity");
-    lua_pushboolean(lua, strcmp(path, "-") == 0 && isatty(STDIN_FILENO));
-    lua_setfield(lua, -2, "terminal");
+    set_flag(lua, "terminal", strcmp(path, "-") == 0 && isatty(STDIN_FILENO));
     return 1;
 }
 
@@ -80,7 +76,22 @@ static bool gather(void *context, WalkEntry entry, const char *path, int error) 
     return !script->text.failed && !*script->interrupted;
 }
 
-/* walk(folder): for each entry, its path and its trouble ("", "special" or a reason), each ended by a NUL. */
+static int push_entries(lua_State *lua) {
+    const Buffer *gathered = &script_of(lua)->text;
+    lua_newtable(lua);
+    lua_newtable(lua);
+    for (size_t at = 0, count = 1; at < gathered->length; count++) {
+        for (int list = -2; list <= -1; list++) {
+            const char *text = gathered->bytes + at;
+            at += strlen(text) + 1;
+            if (*text && lua_pushstring(lua, text))
+                lua_rawseti(lua, list - 1, (lua_Integer)count);
+        }
+    }
+    return 2;
+}
+
+/* walk(folder): the entries' paths and, under the same numbers, any troubles: "special" or a reason. */
 static int walk(lua_State *lua) {
     Script *script = script_of(lua);
     const char *folder = luaL_checkstring(lua, 1);
@@ -89,7 +100,7 @@ static int walk(lua_State *lua) {
     guard_tick(script);
     if (*script->interrupted)
         script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
-    return whole ? push_text(lua) : push_failure(lua, ENOMEM);
+    return whole ? push_entries(lua) : push_failure(lua, ENOMEM);
 }
 
 static int variable(lua_State *lua) {

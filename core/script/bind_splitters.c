@@ -70,8 +70,16 @@ static int new_regex(lua_State *lua) {
     }
     lua_newtable(lua);
     for (size_t i = 0; (name = regex_group_name(*owner, i, &group)); i++) {
+        if (lua_getfield(lua, -1, name) != LUA_TNIL) { /* (?J) allows that, but a field has one group */
+            luaL_pushfail(lua);
+            lua_pushfstring(lua, "two groups are named `%s`; put the alternatives in (?|...) to share one",
+                            name);
+            lua_pushinteger(lua, 1);
+            return 3;
+        }
         lua_pushinteger(lua, (lua_Integer)group);
-        lua_setfield(lua, -2, name);
+        lua_setfield(lua, -3, name);
+        lua_pop(lua, 1);
     }
     return 2;
 }
@@ -174,46 +182,53 @@ static int split(lua_State *lua) {
     return finish_split(lua, splitter, result, mark);
 }
 
-enum { ENTRIES = 4, SPELLINGS = 5, BYTES_PER_ENTRY = 32, MOST_EXPECTED = 1024 };
+enum { ENTRIES = 5, SPELLINGS = 6, BYTES_PER_ENTRY = 32, MOST_EXPECTED = 1024 };
 
-static bool set_entry(void *lua, const Value *key, const Value *value) {
-    push_value(lua, key);
-    push_value(lua, value);
+typedef struct {
+    lua_State *lua;
+    bool folds, numbers;
+} Gathering;
+
+static void push_lower_case(lua_State *lua, Value key) {
+    char *lower = script_need(lua, arena_take(&script_of(lua)->scratch, key.length));
+    for (size_t i = 0; i < key.length; i++)
+        lower[i] = (char)(key.text[i] | ((uint8_t)(key.text[i] - 'A') < 26 ? 0x20 : 0));
+    lua_pushlstring(lua, lower, key.length);
+}
+
+static bool set_entry(void *context, const Value *key, const Value *value) {
+    const Gathering *gathering = context;
+    lua_State *lua = gathering->lua;
+    if (gathering->folds && key->type == VALUE_TEXT) {
+        push_lower_case(lua, *key);
+        lua_pushvalue(lua, -1);
+        push_value(lua, key);
+        lua_rawset(lua, SPELLINGS);
+    } else {
+        push_value(lua, key);
+    }
+    Value number;
+    bool is_number = gathering->numbers && value_to_number(value, &number) && value_is_number(&number);
+    push_value(lua, is_number ? &number : value);
     lua_rawset(lua, ENTRIES);
     return true;
 }
 
-static bool set_folded_entry(void *lua, const Value *key, const Value *value) {
-    if (key->type != VALUE_TEXT)
-        return set_entry(lua, key, value);
-    char *lower = script_need(lua, arena_take(&script_of(lua)->scratch, key->length));
-    for (size_t i = 0; i < key->length; i++)
-        lower[i] = (char)(key->text[i] | ((unsigned)(key->text[i] - 'A') < 26 ? 0x20 : 0));
-    lua_pushlstring(lua, lower, key->length);
-    lua_pushvalue(lua, -1);
-    push_value(lua, key);
-    lua_rawset(lua, SPELLINGS);
-    push_value(lua, value);
-    lua_rawset(lua, ENTRIES);
-    return true;
-}
-
-/* splitter:entries(text, fold): a table of every entry. If it is to fold, the keys are in lower case, and a
- * second table has each one's spelling. */
+/* splitter:entries(text, fold, numbers): a table of every entry. If it is to fold, the keys are in lower
+ * case, and a second table has each one's spelling. */
 static int entries(lua_State *lua) {
     Splitter *splitter = check_splitter(lua, 1);
     Arena *scratch = &script_of(lua)->scratch;
     ArenaMark mark = arena_mark(scratch);
     Value text = check_text(lua, 2);
-    bool fold = lua_toboolean(lua, 3);
+    Gathering gathering = {lua, lua_toboolean(lua, 3), lua_toboolean(lua, 4)};
     int expected =
         text.length < MOST_EXPECTED * BYTES_PER_ENTRY ? (int)text.length / BYTES_PER_ENTRY : MOST_EXPECTED;
     lua_settop(lua, ENTRIES - 1);
-    for (int i = 0; i <= fold; i++)
+    for (int i = 0; i <= gathering.folds; i++)
         lua_createtable(lua, 0, expected);
-    SplitResult result = splitter->entries(splitter, text.text, text.length, scratch,
-                                           fold ? set_folded_entry : set_entry, lua);
-    return finish_split(lua, splitter, result, mark) + (fold && result == SPLIT_MATCH);
+    SplitResult result = splitter->entries(splitter, text.text, text.length, scratch, set_entry, &gathering);
+    return finish_split(lua, splitter, result, mark) + (gathering.folds && result == SPLIT_MATCH);
 }
 
 /* splitter:seen(i): whether any text had field i. */

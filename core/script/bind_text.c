@@ -1,4 +1,5 @@
 /* Text for outputs: encodings, and widths on a terminal. */
+#include "scan/plain_text.h"
 #include "script/bindings.h"
 #include "value/cell.h"
 
@@ -63,6 +64,20 @@ static int valid_utf8(lua_State *lua) {
     return recode(lua, encode_utf8);
 }
 
+/* plain_text(text): with its no-break spaces as spaces, and without colour codes; nothing if it has neither.
+ */
+static int plain_text(lua_State *lua) {
+    size_t length;
+    const char *given = luaL_checklstring(lua, 1, &length);
+    if (!may_be_made_plain(given, length))
+        return 0;
+    Buffer *text = begin_text(lua);
+    buffer_add(text, given, length);
+    if (!text->failed)
+        text->length = shorten_to_plain(text->bytes, length);
+    return push_text(lua);
+}
+
 /* character_width(code point): the columns that it takes. */
 static int character_width(lua_State *lua) {
     Script *script = script_of(lua);
@@ -77,8 +92,12 @@ static int character_width(lua_State *lua) {
 }
 
 void bind_text(lua_State *lua) {
-    static const luaL_Reg functions[] = {
-        {"encode", encode_value},   {"encode_row", encode_row},           {"printable", printable},
-        {"valid_utf8", valid_utf8}, {"character_width", character_width}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"encode", encode_value},
+                                         {"encode_row", encode_row},
+                                         {"printable", printable},
+                                         {"valid_utf8", valid_utf8},
+                                         {"plain_text", plain_text},
+                                         {"character_width", character_width},
+                                         {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
 }

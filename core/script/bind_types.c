@@ -1,7 +1,7 @@
 /* Field types, zones and clocks for Lua. */
 #include "scan/vector.h"
 #include "script/bindings.h"
-#include "script/guard.h"
+#include "script/threads.h"
 
 #include <errno.h>
 #include <time.h>
@@ -69,9 +69,16 @@ static int configure(lua_State *lua) {
         script_no_memory(lua);
     zone_close(script->zone);
     script->zone = zone;
-    script->clock = (Clock){zone, YEAR_LATEST, time(NULL)};
+    script->clock = (Clock){zone, YEAR_LATEST, time(NULL), &script->zone_used};
+    script->zone_used = false;
     script->wide = vector_available() && !lua_toboolean(lua, 2);
     lua_pushboolean(lua, zone || !name);
+    return 1;
+}
+
+/* zone_used(): whether a stamp with no zone has been read since `configure`. */
+static int zone_used(lua_State *lua) {
+    lua_pushboolean(lua, script_of(lua)->zone_used);
     return 1;
 }
 
@@ -104,7 +111,8 @@ static int now(lua_State *lua) {
 void bind_types(lua_State *lua) {
     static const luaL_Reg methods[] = {{"convert", convert}, {"spelling", spelling}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
-        {"type", new_type}, {"configure", configure}, {"date", date}, {"now", now}, {NULL, NULL}};
+        {"type", new_type}, {"configure", configure}, {"zone_used", zone_used}, {"date", date}, {"now", now},
+        {NULL, NULL}};
     define_class(lua, TYPE, methods);
     luaL_setfuncs(lua, functions, 0);
 }

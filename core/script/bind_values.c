@@ -250,8 +250,18 @@ static int serialize(lua_State *lua) {
     return push_text(lua);
 }
 
+/* new_table(items, keys): an empty table with room for that many. */
+static int new_table(lua_State *lua) {
+    lua_Integer items = luaL_checkinteger(lua, 1), keys = luaL_optinteger(lua, 2, 0);
+    luaL_argcheck(lua, 0 <= items && items <= INT_MAX, 1, "out of range");
+    luaL_argcheck(lua, 0 <= keys && keys <= INT_MAX, 2, "out of range");
+    lua_createtable(lua, (int)items, (int)keys);
+    return 1;
+}
+
 void bind_values(lua_State *lua) {
-    static const luaL_Reg functions[] = {{"decode", decode}, {"serialize", serialize}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"decode", decode}, {"serialize", serialize}, {"new_table", new_table}, {NULL, NULL}};
     luaL_setfuncs(lua, functions, 0);
     luaL_newmetatable(lua, LIST);
     lua_pushstring(lua, LIST);

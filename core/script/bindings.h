@@ -15,6 +15,7 @@ void bind_splitters(lua_State *lua);
 void bind_text(lua_State *lua);
 void bind_gzip(lua_State *lua);
 void bind_files(lua_State *lua);
+void bind_tracking(lua_State *lua);
 
 /* Null is nil; lists and maps become tables. */
 void push_value(lua_State *lua, const Value *value);
@@ -49,6 +50,12 @@ const char *member_string(lua_State *lua, int table, const char *name);
 int member_option(lua_State *lua, int table, const char *name, const char *const *choices);
 /* Pushes the member and returns its length, which is 0 if it is absent. */
 size_t member_list(lua_State *lua, int table, const char *name);
+
+/* These set a member of the table on top of the stack. */
+void set_integer(lua_State *lua, const char *name, lua_Integer integer);
+void set_flag(lua_State *lua, const char *name, bool flag);
+void set_string(lua_State *lua, const char *name, const char *string);
+void set_text(lua_State *lua, const char *name, const char *text, size_t length);
 
 /* Registers a class whose objects have these methods. A method named `close` also runs at collection. */
 void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);

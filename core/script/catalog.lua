@@ -1,5 +1,6 @@
 -- Finding and loading rules. A site's come first, in the order of the search path, and the shipped ones last.
 local errors = require "script.errors"
+local names_of = require "script.names_of"
 local native = require "native"
 local sandbox = require "script.sandbox"
 local settings = require "script.settings"
@@ -24,21 +25,27 @@ local site_files = {}
 local loaded = {}
 ---@type table<string, Rule[]>
 local listed = {}
-local shipped
+
+local FOLDERS = { format = "rules/formats/", report = "rules/reports/", output = "rules/outputs/", lib = "rules/lib/" }
 
 ---@param what string "format", "report", "output" or "lib"
----@return table<string, RuleFile>
-local function shipped_files(what)
-  if not shipped then
-    shipped = { format = {}, report = {}, output = {}, lib = {} }
-    for _, path in ipairs(native.embedded()) do
-      local folder, name = path:match("^rules/(%a-)s?/(.+)%.lua$")
-      if folder then
-        shipped[folder][name:gsub("/", ".")] = { name = name, path = path }
-      end
-    end
+---@param name string
+---@return RuleFile?
+local function shipped_file(what, name)
+  local path = FOLDERS[what] .. name:gsub("%.", "/") .. ".lua"
+  return not name:find("[/%z]") and native.is_embedded(path) and { name = name, path = path } or nil
+end
+
+---@param what string
+---@return string[]
+local function shipped_names(what)
+  local names, pattern = {}, "^" .. FOLDERS[what] .. "(.+)%.lua$"
+  for _, path in ipairs(native.embedded()) do
+    local name = path:match(pattern)
+    names[#names + 1] = name and name:gsub("/", ".")
   end
-  return shipped[what]
+  table.sort(names)
+  return names
 end
 
 local evaluate
@@ -46,12 +53,12 @@ local evaluate
 ---@param name string
 ---@return any
 local function require_library(name)
-  local file = shipped_files("lib")[name]
+  local file = shipped_file("lib", name)
   for i = #site_files, 1, -1 do
     file = site_files[i].library and site_files[i].name == name and site_files[i] or file
   end
   if not file then
-    local known = errors.names(shipped_files("lib"))
+    local known = shipped_names("lib")
     errors.mistake(nil, "there is no lib/%s.lua on the search path%s", name, errors.suggest(name, known))
   end
   local result = evaluate(file)
@@ -123,7 +130,7 @@ local function load_file(file, given)
   local value = given or catalog.run(file)
   if file.library or file.path:find("^rules/lib/") then
     return value
-  elseif type(value) ~= "table" or not shipped_files(value.is) then
+  elseif type(value) ~= "table" or not FOLDERS[value.is] then
     errors.raise(errors.RULE, "%s: a rule must end by returning format { }, report { } or output { }", file.path)
   end
   value.name, value.path, value.site, value.asked = file.name, file.path, file.text ~= nil, file.asked
@@ -173,7 +180,7 @@ function catalog.find(what, name, except)
     end
     passed = passed or file.path == (except or {}).path
   end
-  local file = shipped_files(what)[name]
+  local file = shipped_file(what, name)
   local result = file and evaluate(file) or {}
   return result.problem and errors.raise(errors.RULE, "%s", result.problem) or result.value
 end
@@ -190,7 +197,7 @@ function catalog.all(what)
         taken[file.name], rules[#rules + 1] = true, result.value
       end
     end
-    for _, name in ipairs(errors.names(shipped_files(what))) do
+    for _, name in ipairs(shipped_names(what)) do
       rules[#rules + 1] = not taken[name] and catalog.find(what, name) or nil
     end
     listed[what] = rules
@@ -201,10 +208,7 @@ end
 ---@param what "format"|"report"|"output"
 ---@return string[]
 function catalog.names(what)
-  local names = {}
-  for i, rule in ipairs(catalog.all(what)) do
-    names[i] = rule.name
-  end
+  local names = names_of(catalog.all(what))
   table.sort(names)
   return names
 end
@@ -217,7 +221,7 @@ end
 function catalog.get(what, name, asker)
   local rule = catalog.find(what, name, asker)
   if not rule then
-    local known = asker and errors.names(shipped_files(what)) or catalog.names(what)
+    local known = asker and shipped_names(what) or catalog.names(what)
     errors.mistake(asker and asker.place or false, "there is no %s `%s`%s", what, name, errors.suggest(name, known))
   end
   return rule --[[@as Rule]]

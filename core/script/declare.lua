@@ -22,6 +22,7 @@ local declare = {}
 ---@field types table<string, string|table>
 ---@field fields table<string, any>
 ---@field when? string|function
+---@field latest? boolean its function only keeps each capture's last value
 ---@field null? string|string[]
 ---@field number? string an expression for what a captured `_value` stands for where a number is wanted
 
@@ -39,6 +40,7 @@ local BLOCK_KEYS = { starts = "string|table", ends = "string|table" }
 for key, allowed in pairs(LINE_KEYS) do
   BLOCK_KEYS[key] = allowed
 end
+LINE_KEYS.latest = "boolean"
 
 local LAYOUT_KEYS = {
   starts = "string|table",
@@ -58,6 +60,7 @@ local FORMAT_KEYS = {
   detect = "function",
   general = "boolean",
   in_order = "boolean",
+  plain_text = "boolean",
   fallback = "boolean",
   binary = "boolean",
   header = "function",
@@ -118,6 +121,7 @@ local function new_line(what, given, keys)
     types = given.types or {},
     fields = given.fields or {},
     when = given.when,
+    latest = given.latest,
     null = given.null,
     number = given.number,
   }
@@ -160,6 +164,8 @@ function declare.line(given)
   end
   if #given == 1 and line.pattern.form == "template" and line.pattern.source:find("{%a") then
     errors.mistake(line.place, 'this line has fields but no kind; name it first: line { "event", "..." }')
+  elseif line.latest and (line.kind or line.when or line.null or not line.action) then
+    errors.mistake(line.place, "`latest` is for a line with a function, and with no kind, `when` or `null`")
   end
   return line
 end
@@ -171,7 +177,12 @@ function declare.block(given)
   local block = new_line("block", given, BLOCK_KEYS)
   block.block = true
   block.kind = type(given[1]) == "string" and given[1]:match("^[%a_][%w_-]*$") or nil
-  block.starts, block.ends = patterns.from(given.starts, block.place), patterns.from(given.ends, block.place)
+  for _, edge in ipairs { "starts", "ends" } do
+    block[edge] = patterns.from(given[edge], block.place)
+    if given[edge] and not block[edge] then
+      errors.mistake(block.place, "a block's `%s` is one pattern; the format's own `%s` can be a list", edge, edge)
+    end
+  end
   if not block.starts and not block.ends then
     errors.mistake(block.place, "a block needs `starts`, `ends` or both")
   end
@@ -258,7 +269,8 @@ function declare.format(given)
   declare.check_layout(format, format.place)
   if type(format.state) == "function" then
     format.choose_state, format.state = format.state, "run"
-  elseif format.state and format.state ~= "file" and format.state ~= "run" then
+  end
+  if format.state and format.state ~= "file" and format.state ~= "run" then
     errors.mistake(format.place, '`state` is "file" or "run"')
   elseif #format == 0 and not format.extends then
     errors.mistake(format.place, "the format has no line { }, block { } or kind { }")

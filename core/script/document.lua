@@ -1,5 +1,6 @@
 -- What a report returns: facts, tables and notes, for any output to draw.
 local errors = require "script.errors"
+local sorted_keys = require "script.sorted_keys"
 
 local document = {}
 
@@ -72,7 +73,7 @@ local function own_columns(rows, complete)
       added[name] = not known[name] or nil
     end
   end
-  for _, name in ipairs(errors.names(added)) do
+  for _, name in ipairs(sorted_keys(added)) do
     columns[#columns + 1] = { name = name }
   end
   return columns
@@ -117,7 +118,7 @@ local function check_column(name, rows, inherited)
     end
   end
   local suspect = rows[1] and not inherited[name] and errors.at_site(errors.rule_place())
-  local hint = suspect and errors.suggest(name, errors.names(rows[1])):match("^; did you.*")
+  local hint = suspect and errors.suggest(name, sorted_keys(rows[1])):match("^; did you.*")
   if hint then
     errors.mistake(nil, "the rows have no column `%s`%s", name, hint)
   end

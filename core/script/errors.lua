@@ -1,5 +1,6 @@
--- Errors with the codes of moonsift.h, and suggestions for misspelt names.
+-- Errors with the codes of moonsift.h, and the places in rules that they point to.
 local native = require "native"
+local sorted_keys = require "script.sorted_keys"
 
 local errors = { OK = 0, CHECK_FAILED = 1, INCOMPLETE = 2, USAGE = 3, RULE = 4, INPUT = 5, OUTPUT = 6, LIMIT = 7 }
 
@@ -36,7 +37,7 @@ errors.rule_place = native.rule_place
 ---@param place string|false|nil
 ---@return boolean
 function errors.at_site(place)
-  return place and place:find(":%d+$") and not native.embedded((place:gsub(":%d+$", ""))) or false
+  return place and place:find(":%d+$") and not native.is_embedded((place:gsub(":%d+$", ""))) or false
 end
 
 ---The first line of a site's rule, from `place` on, that matches a Lua pattern outside a comment.
@@ -106,85 +107,12 @@ function errors.mistake(place, layout, ...)
   return errors.raise(errors.RULE, "%s: %s", place or errors.rule_place(), layout:format(...))
 end
 
----Edits that turn one word into the other, where swapping neighbours is one.
----@param a string
----@param b string
----@return integer
-local function distance(a, b)
-  local before, above = {}, {}
-  for j = 0, #b do
-    above[j] = j
-  end
-  for i = 1, #a do
-    local row = { [0] = i }
-    for j = 1, #b do
-      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1))
-      if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
-        row[j] = math.min(row[j], before[j - 2] + 1)
-      end
-    end
-    before, above = above, row
-  end
-  return above[#b]
-end
-
----A table's keys that are text, in order.
----@param map table
----@return string[]
-function errors.names(map)
-  local names = {}
-  for name in pairs(map) do
-    names[#names + 1] = type(name) == "string" and name or nil
-  end
-  table.sort(names)
-  return names
-end
-
-local MOST_LISTED = 40
-
--- What other tools call things.
-local SYNONYMS = {
-  float = "number",
-  double = "number",
-  integer = "int",
-  string = "text",
-  str = "text",
-  bytes = "size",
-  seconds = "duration",
-  timestamp = "time",
-  date = "time",
-  group = "by",
-  group_by = "by",
-  filter = "where",
-  description = "about",
-  tests = "examples",
-  samples = "examples",
-}
-
 ---What to add to a message about an unknown name: the nearest known one, or else all of them.
 ---@param name any
 ---@param known string[]
 ---@return string
 function errors.suggest(name, known)
-  local word = tostring(name):lower():sub(1, 100)
-  local best, least = nil, math.max(1, #word // 3) + 1
-  for _, candidate in ipairs(known) do
-    local other = candidate:lower():sub(1, 100)
-    local edits = SYNONYMS[word] == other and 1.5 or distance(word, other)
-    if #word >= 3 and #other >= 3 and (other:find(word, 1, true) or word:find(other, 1, true) == 1) then
-      edits = math.min(edits, 1 + edits / 100)
-    end
-    if edits < least and edits < #word then
-      best, least = candidate, edits
-    end
-  end
-  if best then
-    return ("; did you mean `%s`?"):format(native.printable(best))
-  elseif #known == 0 then
-    return ""
-  end
-  local listed = native.printable(table.concat(known, ", ", 1, math.min(#known, MOST_LISTED)))
-  return ("; there %s: %s%s"):format(#known == 1 and "is" or "are", listed, #known > MOST_LISTED and ", ..." or "")
+  return require("script.suggest")(name, known)
 end
 
 ---Two more lines for a message: a text, and a caret under one of its bytes.
@@ -208,7 +136,7 @@ function errors.check_keys(what, given, allowed, place)
   for key, value in pairs(given) do
     local types = allowed[key]
     if type(key) == "string" and not types then
-      local hint = errors.suggest(key, errors.names(allowed))
+      local hint = errors.suggest(key, sorted_keys(allowed))
       errors.mistake(errors.key_place(place or errors.rule_place(), key), "%s has no key `%s`%s", what, key, hint)
     elseif types and types ~= "any" and not types:find(type(value), 1, true) then
       place = errors.key_place(place or errors.rule_place(), key)

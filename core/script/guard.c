@@ -2,17 +2,13 @@
 
 #include "script/bindings.h"
 
-#include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <time.h>
 
 enum {
     WATCH_NANOSECONDS = 50 * 1000 * 1000,
     POLL_INSTRUCTIONS = 1000,
-    THREAD_STACK = 4 * 1024 * 1024,
     CORE_MEMORY = 8 * 1024 * 1024,
     CORE_SECONDS = 1,
     MEMORY_PER_INPUT_BYTE = 16,
@@ -35,12 +31,6 @@ void *guard_allocate(void *script, void *block, size_t old_size, size_t size) {
     else
         guard->over_limit = false;
     return moved;
-}
-
-double monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static bool is_overdue(Guard *guard) {
@@ -148,35 +138,6 @@ static void *run_watchdog(void *argument) {
     return NULL;
 }
 
-/* The kernel often queues a new thread behind its creator for milliseconds, which is as long as a round of
- * pushed bytes lasts. Returns whether it must start elsewhere, and then be given back the `allowed` CPUs. */
-static bool start_elsewhere(pthread_attr_t *attributes, cpu_set_t *allowed) {
-    /* A hardened service's filter may kill it for choosing CPUs. */
-    int here = prctl(PR_GET_SECCOMP) == 0 ? sched_getcpu() : -1;
-    if (here < 0 || sched_getaffinity(0, sizeof *allowed, allowed) != 0 || CPU_COUNT(allowed) < 2)
-        return false;
-    cpu_set_t others = *allowed;
-    CPU_CLR(here, &others);
-    return pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
-}
-
-bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
-    sigset_t all, old;
-    pthread_attr_t attributes;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK);
-    cpu_set_t allowed;
-    bool confined = start_elsewhere(&attributes, &allowed);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    bool started = pthread_create(thread, &attributes, run, argument) == 0;
-    if (started && confined)
-        pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 static void call_for_watchdog(Guard *guard) {
     Watchdog *watchdog = guard->watchdog;
     pthread_mutex_lock(&watchdog->lock);
@@ -233,7 +194,8 @@ void watchdog_remove(Watchdog *watchdog, Script *script) {
  */
 static int allow(lua_State *lua) {
     Script *script = script_of(lua);
-    snprintf(script->rule, sizeof script->rule, "%s", luaL_checkstring(lua, 1));
+    const char *rule = luaL_checkstring(lua, 1);
+    *(char *)mempcpy(script->rule, rule, strnlen(rule, sizeof script->rule - 1)) = '\0';
     guard_tick(script);
     if (lua_gettop(lua) > 1) {
         script->guard.seconds = luaL_checknumber(lua, 2);

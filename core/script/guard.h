@@ -4,8 +4,7 @@
 #define MOONSIFT_GUARD_H
 
 #include "script/script.h"
-
-#include <pthread.h>
+#include "script/threads.h"
 
 void *guard_allocate(void *script, void *block, size_t old_size, size_t size);
 
@@ -23,11 +22,6 @@ static inline void guard_tick(Script *script) {
 
 /* Raises the limits for a rule that keeps state over this many more bytes of input. */
 void guard_grant(Script *script, size_t bytes);
-
-double monotonic_seconds(void);
-
-/* Starts a thread that takes none of the host's signals. */
-bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 typedef struct Watchdog {
     pthread_mutex_t lock;

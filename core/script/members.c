@@ -32,6 +32,26 @@ size_t member_list(lua_State *lua, int table, const char *name) {
     return lua_getfield(lua, table, name) == LUA_TTABLE ? lua_rawlen(lua, -1) : 0;
 }
 
+void set_integer(lua_State *lua, const char *name, lua_Integer integer) {
+    lua_pushinteger(lua, integer);
+    lua_setfield(lua, -2, name);
+}
+
+void set_flag(lua_State *lua, const char *name, bool flag) {
+    lua_pushboolean(lua, flag);
+    lua_setfield(lua, -2, name);
+}
+
+void set_string(lua_State *lua, const char *name, const char *string) {
+    lua_pushstring(lua, string);
+    lua_setfield(lua, -2, name);
+}
+
+void set_text(lua_State *lua, const char *name, const char *text, size_t length) {
+    lua_pushlstring(lua, text, length);
+    lua_setfield(lua, -2, name);
+}
+
 void define_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
     luaL_newmetatable(lua, name);
     lua_newtable(lua);

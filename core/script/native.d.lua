@@ -3,7 +3,7 @@
 
 ---@class NativeSplitter
 ---@field split fun(self: NativeSplitter, text: string, keys: table): table?, string?, integer?
----@field entries fun(self: NativeSplitter, text: string, fold?: boolean): table?, any, integer?
+---@field entries fun(self: NativeSplitter, text: string, fold?: boolean, numbers?: boolean): table?, any, integer?
 ---@field seen fun(self: NativeSplitter, index: integer): boolean
 
 ---@class NativeType

@@ -117,6 +117,20 @@ void record_blank(const Layout *layout, char *record) {
             slot_set_real(slot, record, NAN);
 }
 
+Stencil stencil_of(const Layout *layout, bool big_endian) {
+    Stencil stencil = {big_endian,
+                       .by_mask = !big_endian && layout->size >= 16 && layout->size <= STENCIL_SIZE};
+    for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
+        stencil.by_mask &= slot->type != SLOT_TEXT;
+    if (stencil.by_mask) {
+        char mask[STENCIL_SIZE];
+        record_tidy(layout, memset(mask, 0xff, sizeof mask), false);
+        memcpy(stencil.first, mask, 16);
+        memcpy(stencil.last, mask + layout->size - 16, 16);
+    }
+    return stencil;
+}
+
 static void read_source(lua_State *lua, Move *move, const char *text, const Layout *from,
                         const char *const *sources) {
     if (strcmp(text, "#") == 0) {
@@ -169,14 +183,9 @@ Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to
     return moves;
 }
 
-void moves_apply(lua_State *lua, const Moves *moves, char *target, const char *const *records,
-                 size_t number) {
-    for (const Move *move = moves->moves; move < moves->moves + moves->count; move++) {
-        if (move->same)
-            copy_bytes(target + move->to.offset, records[move->source] + move->from.offset, move->to.size);
-        else
-            slot_store(lua, &move->to, target,
-                       move->source < 0 ? value_int((int64_t)number)
-                                        : slot_value(&move->from, records[move->source]));
-    }
+void move_converted(lua_State *lua, const Move *move, char *target, const char *const *records,
+                    size_t number) {
+    Value value =
+        move->source < 0 ? value_int((int64_t)number) : slot_value(&move->from, records[move->source]);
+    slot_store(lua, &move->to, target, value);
 }

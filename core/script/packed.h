@@ -52,10 +52,12 @@ void record_blank(const Layout *layout, char *record);
 void slot_store(lua_State *lua, const Slot *slot, char *record, Value value);
 
 /* memcpy, without a call for the sizes that fields and records usually have. */
-static inline void copy_bytes(char *to, const char *from, size_t size) {
-    if (size >= 16 && size <= 48) {
+static inline void copy_bytes(char *restrict to, const char *restrict from, size_t size) {
+    if (size >= 16 && size <= 32) {
         memcpy(to, from, 16);
-        memcpy(to + size / 2 - 8, from + size / 2 - 8, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
+    } else if (size > 32 && size <= 48) {
+        memcpy(to, from, 32);
         memcpy(to + size - 16, from + size - 16, 16);
     } else if (size >= 8 && size < 16) {
         memcpy(to, from, 8);
@@ -154,6 +156,33 @@ static inline void record_tidy(const Layout *layout, char *record, bool big_endi
             slot_set_bits(slot, record, __builtin_bswap64(slot_bits(slot, record)) >> (64 - 8 * slot->size));
 }
 
+enum { STENCIL_SIZE = 32 };
+
+/* How a layout's records are tidied. For the usual ones it takes only a mask that clears their padding. */
+typedef struct {
+    bool big_endian, by_mask;
+    uint64_t first[2], last[2]; /* masks for the 16 bytes at each end, which may overlap */
+} Stencil;
+
+Stencil stencil_of(const Layout *layout, bool big_endian);
+
+static inline void copy_masked(char *to, const char *from, const uint64_t mask[2]) {
+    uint64_t words[2];
+    memcpy(words, from, sizeof words);
+    memcpy(to, (uint64_t[]){words[0] & mask[0], words[1] & mask[1]}, sizeof words);
+}
+
+/* Copies a record from a file, and tidies it. */
+static inline void record_import(const Layout *layout, const Stencil *stencil, char *to, const char *from) {
+    size_t size = layout->size;
+    if (stencil->by_mask) {
+        copy_masked(to, from, stencil->first);
+        copy_masked(to + size - 16, from + size - 16, stencil->last);
+    } else {
+        record_tidy(layout, memcpy(to, from, size), stencil->big_endian);
+    }
+}
+
 /* How the fields of a record are filled from others. */
 typedef struct {
     int source; /* which of the records, or -1 for the number */
@@ -171,6 +200,17 @@ typedef struct {
  * takes the field of its own name, if there is one. */
 Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to, const char *const *sources,
                  bool by_name);
-void moves_apply(lua_State *lua, const Moves *moves, char *target, const char *const *records, size_t number);
+void move_converted(lua_State *lua, const Move *move, char *target, const char *const *records,
+                    size_t number);
+
+static inline void moves_apply(lua_State *lua, const Moves *moves, char *target, const char *const *records,
+                               size_t number) {
+    for (const Move *move = moves->moves, *last = move + moves->count; move < last; move++) {
+        if (move->same)
+            copy_bytes(target + move->to.offset, records[move->source] + move->from.offset, move->to.size);
+        else
+            move_converted(lua, move, target, records, number);
+    }
+}
 
 #endif

@@ -121,7 +121,7 @@ function Pattern:split(text)
   if not self.style then
     return self.shared:split(text, self.keys)
   end
-  local entries, problem, stopped_at = self.shared:entries(text, self.style.any_case and self.open)
+  local entries, problem, stopped_at = self.shared:entries(text, self.style.any_case and self.open, self.style.numbers)
   if entries then
     for slot, name in pairs(self.keys) do
       entries[name] = entries[slot]
@@ -178,8 +178,14 @@ function patterns.json_fields(style)
   return new { form = "json", style = style or {}, open = true }
 end
 
-local PAIR_KEYS =
-  { separator = "string", assign = "string", quotes = "string", any_case = "boolean", lone_keys = "boolean" }
+local PAIR_KEYS = {
+  separator = "string",
+  assign = "string",
+  quotes = "string",
+  any_case = "boolean",
+  lone_keys = "boolean",
+  numbers = "boolean",
+}
 
 ---@param style table
 ---@return Pattern

@@ -1,5 +1,6 @@
 -- Mistakes in a site's rule that nothing else would notice, because the rule would run and quietly find less.
 local errors = require "script.errors"
+local sorted_keys = require "script.sorted_keys"
 local types = require "script.types"
 
 local review = {}
@@ -47,9 +48,9 @@ end
 ---@param owner Rule|Line
 ---@param known table<string|boolean, boolean> the key `true` stands for any name
 local function check_types(owner, known)
-  for _, name in ipairs(known[true] and {} or errors.names(owner.types or {})) do
+  for _, name in ipairs(known[true] and {} or sorted_keys(owner.types or {})) do
     if not known[name] then
-      local hint = errors.suggest(name, errors.names(known))
+      local hint = errors.suggest(name, sorted_keys(known))
       errors.mistake(errors.key_place(owner.place, name), "`types` names `%s`, which is not a field%s", name, hint)
     end
   end
@@ -83,7 +84,7 @@ function review.format(format)
   end
   check_types(format, anywhere)
   if format.main and not kinds[format.main] and not partial then
-    local hint = errors.suggest(format.main, errors.names(kinds))
+    local hint = errors.suggest(format.main, sorted_keys(kinds))
     errors.mistake(errors.key_place(format.place, "main"), "the format has no `%s` records%s", format.main, hint)
   end
 end

@@ -6,6 +6,7 @@ local errors = require "script.errors"
 local native = require "native"
 local patterns = require "script.patterns"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 local types = require "script.types"
 
 local sandbox = {}
@@ -82,7 +83,7 @@ local SHARED = {
   emit = function(kind, record, by, describe)
     local route = sandbox.routes[kind]
     if not route then
-      local known = errors.names(sandbox.routes)
+      local known = sorted_keys(sandbox.routes)
       errors.mistake(nil, "emit needs a kind { } that lists the fields of `%s`%s", kind, errors.suggest(kind, known))
     elseif type(record) == "userdata" then
       return native.emit_spool(route, record, by, describe)
@@ -110,7 +111,8 @@ local SHARED = {
   list = function(items)
     return setmetatable(items or {}, native.list_metatable)
   end,
-  sorted_keys = errors.names,
+  new_table = native.new_table,
+  sorted_keys = sorted_keys,
   suggest = errors.suggest,
 }
 
@@ -143,8 +145,8 @@ function Environment.__index(environment, name)
   local value = SHARED[name] or LIBRARIES[name] and copy(LIBRARIES[name])
   value = value or name == "host_functions" and native.host_functions() or nil
   if value == nil then
-    local known = errors.names(SHARED)
-    table.move(errors.names(LIBRARIES), 1, 99, #known + 1, known)
+    local known = sorted_keys(SHARED)
+    table.move(sorted_keys(LIBRARIES), 1, 99, #known + 1, known)
     local near = errors.suggest(name, known):match("^; did you.*")
     errors.mistake(nil, "`%s` is not defined%s", name, near or (_G[name] and "; rules cannot use it" or ""))
   end

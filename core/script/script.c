@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A small run ends before its garbage is worth collecting. A step of a negative size puts off the first. */
+enum { UNCOLLECTED_KILOBYTES = 2048 };
+
 void failure_clear(Failure *failure) {
     free(failure->message);
     *failure = (Failure){0};
@@ -106,11 +109,17 @@ int script_call(Script *script, lua_CFunction function, void *argument, Failure 
     return status == LUA_OK ? MOONSIFT_OK : failure->code;
 }
 
+static int compare_paths(const void *path, const void *file) {
+    return strcmp(path, ((const EmbeddedFile *)file)->path);
+}
+
 static const EmbeddedFile *find_embedded(const char *path) {
-    for (const EmbeddedFile *file = embedded_files; file->path; file++)
-        if (strcmp(file->path, path) == 0)
-            return file;
-    return NULL;
+    return bsearch(path, embedded_files, embedded_file_count, sizeof *embedded_files, compare_paths);
+}
+
+static int is_embedded(lua_State *lua) {
+    lua_pushboolean(lua, find_embedded(luaL_checkstring(lua, 1)) != NULL);
+    return 1;
 }
 
 /* load_embedded(path): a file of the source tree as a function, or nothing. */
@@ -131,9 +140,9 @@ static int embedded(lua_State *lua) {
         return file && lua_pushlstring(lua, file->text, file->text_length);
     }
     lua_newtable(lua);
-    for (int i = 0; embedded_files[i].path; i++) {
+    for (size_t i = 0; i < embedded_file_count; i++) {
         lua_pushstring(lua, embedded_files[i].path);
-        lua_rawseti(lua, -2, i + 1);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
     }
     return 1;
 }
@@ -173,8 +182,11 @@ static int rule_place(lua_State *lua) {
 }
 
 static int open_native(lua_State *lua) {
-    static const luaL_Reg functions[] = {
-        {"embedded", embedded}, {"rule_place", rule_place}, {"load_embedded", load_embedded}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"embedded", embedded},
+                                         {"is_embedded", is_embedded},
+                                         {"rule_place", rule_place},
+                                         {"load_embedded", load_embedded},
+                                         {NULL, NULL}};
     lua_newtable(lua);
     luaL_setfuncs(lua, functions, 0);
     bind_guard(lua);
@@ -184,6 +196,7 @@ static int open_native(lua_State *lua) {
     bind_text(lua);
     bind_gzip(lua);
     bind_files(lua);
+    bind_tracking(lua);
     return 1;
 }
 
@@ -212,6 +225,7 @@ Script *script_new(const atomic_bool *interrupted, lua_CFunction open_engine) {
     if (script->lua) {
         *(Script **)lua_getextraspace(script->lua) = script;
         lua_gc(script->lua, LUA_GCGEN, 25, 100);
+        lua_gc(script->lua, LUA_GCSTEP, -UNCOLLECTED_KILOBYTES);
         if (script_call(script, open_libraries, (void *)&open_engine, &failure) == MOONSIFT_OK)
             return script; // NOLINT(clang-analyzer-unix.Malloc): only a failure has a message
     }

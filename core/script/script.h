@@ -49,6 +49,7 @@ struct Script {
     Buffer text;
     Zone *zone;
     Clock clock;
+    bool zone_used;
     locale_t utf8;
     bool wide;
     void *reading; /* the engine's place in the input, while it reads */

@@ -1,6 +1,7 @@
 -- The options in force, as rules see them, and the limits that follow from them.
 local errors = require "script.errors"
 local native = require "native"
+local sorted_keys = require "script.sorted_keys"
 
 local settings = {}
 
@@ -17,6 +18,9 @@ local DEFAULT_RULE_MEMORY, DEFAULT_RULE_SECONDS = 256 << 20, 10
 ---Converted values, by name with underscores.
 ---@type table<string, any>
 settings.values = {}
+
+---Whether a time among them was given as how long ago.
+settings.counts_back = false
 
 ---The options of every rule loaded so far, so that a shared library can read those that it declares for them.
 ---@type table<string, Option>
@@ -43,7 +47,7 @@ function settings.view(own)
       end
       local option = (own() or {})[name] or settings.declared[name]
       if not option then
-        errors.mistake(nil, "there is no option `%s`%s", name, errors.suggest(name, errors.names(settings.declared)))
+        errors.mistake(nil, "there is no option `%s`%s", name, errors.suggest(name, sorted_keys(settings.declared)))
       end
       return option.default
     end,

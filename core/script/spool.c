@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { FIRST_PLACES = 64 };
-
 static const char SPOOL[] = "spool";
 static const size_t MOST_RECORDS = UINT32_MAX / 8 * 7;
 
@@ -25,7 +23,7 @@ void spool_show_progress(lua_State *lua) {
     }
 }
 
-static void reserve(lua_State *lua, Spool *spool, size_t capacity) {
+void spool_reserve(lua_State *lua, Spool *spool, size_t capacity) {
     size_t size;
     if (__builtin_mul_overflow(capacity, spool->layout.size, &size))
         script_no_memory(lua);
@@ -58,19 +56,24 @@ void spool_make_room(lua_State *lua, Spool *spool, size_t count) {
     if (count > MOST_RECORDS)
         script_raise(lua, MOONSIFT_LIMIT, "a spool holds at most %I records", (lua_Integer)MOST_RECORDS);
     if (count > spool->capacity)
-        reserve(lua, spool, count > 2 * spool->capacity ? count : 2 * spool->capacity);
+        spool_reserve(lua, spool, count > 2 * spool->capacity ? count : 2 * spool->capacity);
     size_t room = count + count / 8 < spool->capacity ? count + count / 8 : spool->capacity;
     charge(lua, (room - spool->room) * spool->layout.size);
     spool->room = room;
 }
 
-void spool_empty(lua_State *lua, Spool *spool) {
+char *spool_give_up(lua_State *lua, Spool *spool) {
     Guard *guard = &script_of(lua)->guard;
     guard->used -= spool->room * spool->layout.size;
     guard->spooled -= spool->room * spool->layout.size;
-    free(spool->bytes);
+    char *bytes = spool->bytes;
     spool->bytes = NULL;
     spool->count = spool->room = spool->capacity = 0;
+    return bytes;
+}
+
+void spool_empty(lua_State *lua, Spool *spool) {
+    free(spool_give_up(lua, spool));
 }
 
 void spool_swap(Spool *a, Spool *b) {
@@ -104,32 +107,6 @@ Spool *push_scratch(lua_State *lua, size_t size, size_t count) {
     return spool;
 }
 
-Keys keys_new(lua_State *lua, const SlotList *fields) {
-    Keys keys = {.lua = lua};
-    for (size_t i = 0; i < fields->count; i++)
-        keys.width += (fields->slots[i].size + 7) / 8;
-    size_t size = (keys.width ? keys.width : 1) * sizeof(uint64_t);
-    keys.words = memset(push_scratch(lua, size, 1)->bytes, 0, size);
-    keys.keys = push_scratch(lua, size, 0);
-    keys.places = push_scratch(lua, sizeof(uint32_t), 0);
-    keys_grow(&keys);
-    return keys;
-}
-
-void keys_grow(Keys *keys) {
-    size_t count = keys->places->count ? 2 * keys->places->count : FIRST_PLACES;
-    spool_empty(keys->lua, keys->places);
-    spool_make_room(keys->lua, keys->places, count);
-    keys->places->count = count;
-    uint32_t *places = memset(keys->places->bytes, 0, count * sizeof *places);
-    for (size_t i = 0; i < keys->keys->count; i++) {
-        size_t at = keys_home(keys, (const uint64_t *)spool_at(keys->keys, i));
-        while (places[at])
-            at = (at + 1) & (count - 1);
-        places[at] = (uint32_t)i + 1;
-    }
-}
-
 /* spools.new(layout, expected_bytes) */
 static int new_spool(lua_State *lua) {
     Layout layout;
@@ -137,7 +114,7 @@ static int new_spool(lua_State *lua) {
     lua_Integer expected = luaL_optinteger(lua, 2, 0);
     Spool *spool = push_spool(lua, &layout, 0);
     if (expected >= HUGE_PAGE && (size_t)expected <= script_of(lua)->guard.ceiling)
-        reserve(lua, spool, (size_t)expected / layout.size);
+        spool_reserve(lua, spool, (size_t)expected / layout.size);
     return 1;
 }
 

@@ -20,8 +20,12 @@ Spool *push_spool(lua_State *lua, const Layout *layout, size_t count);
 /* Pushes working memory of `count` items, which is freed when the C function returns or raises. */
 Spool *push_scratch(lua_State *lua, size_t size, size_t count);
 
+/* Address space only, which is not counted against the script's memory until it is room. */
+void spool_reserve(lua_State *lua, Spool *spool, size_t capacity);
 void spool_make_room(lua_State *lua, Spool *spool, size_t count);
 void spool_empty(lua_State *lua, Spool *spool);
+/* Empties it, and returns its records for the caller to free. */
+char *spool_give_up(lua_State *lua, Spool *spool);
 void spool_swap(Spool *a, Spool *b);
 /* Raises unless the two have one layout. */
 void spool_check_alike(lua_State *lua, const Spool *a, const Spool *b);
@@ -47,68 +51,6 @@ void spool_show_progress(lua_State *lua);
 static inline void spool_step(lua_State *lua, size_t step) {
     if ((step & 0xffff) == 0xffff)
         spool_show_progress(lua);
-}
-
-enum { SMALL_KEYS = 256 };
-
-/* Numbers the distinct keys from 0, in the order in which they come. */
-typedef struct {
-    lua_State *lua;
-    Spool *keys, *places; /* each key's words; a hash table of their numbers from 1 */
-    size_t width;
-    uint64_t *words;            /* the key to look up */
-    uint32_t small[SMALL_KEYS]; /* numbers from 1 for keys that are one small number, which need no hash */
-} Keys;
-
-/* Pushes three scratch spools. */
-Keys keys_new(lua_State *lua, const SlotList *fields);
-void keys_grow(Keys *keys);
-
-static inline size_t keys_home(const Keys *keys, const uint64_t *words) {
-    uint64_t hash = (uintptr_t)keys->keys;
-    for (size_t i = 0; i < keys->width; i++)
-        hash = ((hash << 31 | hash >> 33) ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (hash >> 32) * keys->places->count >> 32;
-}
-
-/* The number of the key in keys->words. */
-static inline size_t keys_find(Keys *keys) {
-    uint32_t *places = (uint32_t *)keys->places->bytes;
-    size_t at = keys_home(keys, keys->words), count = keys->keys->count;
-    for (; places[at]; at = (at + 1) & (keys->places->count - 1)) {
-        const uint64_t *known = (const uint64_t *)spool_at(keys->keys, places[at] - 1);
-        size_t i = 0;
-        while (i < keys->width && known[i] == keys->words[i])
-            i++;
-        if (i == keys->width)
-            return places[at] - 1;
-    }
-    spool_add(keys->lua, keys->keys, (const char *)keys->words);
-    places[at] = (uint32_t)count + 1;
-    if (4 * count >= keys->places->count)
-        keys_grow(keys);
-    return count;
-}
-
-static inline size_t keys_hashed(Keys *keys, const SlotList *fields, const char *record) {
-    uint64_t *word = keys->words;
-    for (const Slot *slot = fields->slots; slot < fields->slots + fields->count; slot++) {
-        if (slot->type == SLOT_TEXT)
-            word = (uint64_t *)memcpy(word, record + slot->offset, slot->size) + (slot->size + 7) / 8;
-        else
-            *word++ = slot_rank(slot, record);
-    }
-    return keys_find(keys);
-}
-
-static inline size_t keys_number(Keys *keys, const SlotList *fields, const char *record) {
-    bool plain = fields->count == 1 && fields->slots->type != SLOT_TEXT;
-    uint64_t bits = plain ? slot_bits(fields->slots, record) : SMALL_KEYS;
-    if (bits >= SMALL_KEYS)
-        return keys_hashed(keys, fields, record);
-    if (!keys->small[bits])
-        keys->small[bits] = (uint32_t)keys_hashed(keys, fields, record) + 1;
-    return keys->small[bits] - 1;
 }
 
 /* spool_order.c */

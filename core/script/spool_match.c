@@ -1,6 +1,6 @@
 /* Relating records to each other: starts to their ends, intervals to their parents, moments to intervals. */
 #include "script/bindings.h"
-#include "script/spool.h"
+#include "script/spool_keys.h"
 
 #include <math.h>
 
@@ -57,41 +57,64 @@ static void drop_paired(Spool *spool, const uint32_t *next) {
     spool->count = kept;
 }
 
+/* What one call of `pair` works with. */
+typedef struct {
+    Pairing how;
+    const Spool *spool;
+    Spool *pairs;
+    const char *blank;
+    uint32_t *next; /* by position: the next in the same queue, or PAIRED */
+} Pairer;
+
+static inline bool opens(const Pairer *pairer, const char *record) {
+    return slot_integer(&pairer->how.side, record) == pairer->how.opening;
+}
+
+static inline void pair_or_wait(lua_State *lua, const Pairer *pairer, Queue *queue, uint32_t at) {
+    const char *record = spool_at(pairer->spool, at - 1);
+    bool opening = opens(pairer, record);
+    uint32_t *next = pairer->next, oldest = queue->first;
+    next[at] = 0;
+    if (oldest && queue->opening != opening) {
+        const char *partner = spool_at(pairer->spool, oldest - 1);
+        const char *records[] = {opening ? record : partner, opening ? partner : record, partner, record};
+        char *pair = spool_extend(lua, pairer->pairs);
+        queue->first = next[oldest];
+        next[oldest] = next[at] = PAIRED;
+        copy_bytes(pair, pairer->blank, pairer->how.layout.size);
+        moves_apply(lua, &pairer->how.moves, pair, records, opening);
+    } else if (opening || pairer->how.either_order) {
+        *(oldest && !pairer->how.latest_only ? &next[queue->last] : &queue->first) = at;
+        queue->last = at;
+        queue->opening = opening;
+    }
+}
+
 /* spool:pair(how): moves the pairs to a new spool. */
 int spool_pair(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
-    Pairing pairing;
-    read_pairing(lua, &spool->layout, &pairing);
-    Keys keys = keys_new(lua, &pairing.keys[0]);
+    Pairer pairer = {.spool = spool};
+    read_pairing(lua, &spool->layout, &pairer.how);
+    Keys keys = keys_new(lua, &pairer.how.keys[0]);
     Spool *queues = push_scratch(lua, sizeof(Queue), 0);
-    uint32_t *next = (uint32_t *)push_scratch(lua, sizeof *next, spool->count + 1)->bytes;
-    char *blank = push_scratch(lua, pairing.layout.size, 1)->bytes;
-    record_blank(&pairing.layout, blank);
-    Spool *pairs = push_spool(lua, &pairing.layout, spool->count / 2);
-    for (uint32_t at = 1; at <= spool->count; at++) {
-        const char *record = spool_at(spool, at - 1);
-        bool opening = slot_integer(&pairing.side, record) == pairing.opening;
-        size_t key = keys_number(&keys, &pairing.keys[opening], record);
-        if (key == queues->count)
-            *(Queue *)spool_extend(lua, queues) = (Queue){0};
-        Queue *queue = (Queue *)queues->bytes + key;
-        next[at] = 0;
-        if (queue->first && queue->opening != opening) {
-            uint32_t oldest = queue->first;
-            const char *partner = spool_at(spool, oldest - 1);
-            const char *records[] = {opening ? record : partner, opening ? partner : record, partner, record};
-            spool_add(lua, pairs, blank);
-            moves_apply(lua, &pairing.moves, spool_at(pairs, pairs->count - 1), records, opening);
-            queue->first = next[oldest];
-            next[oldest] = next[at] = PAIRED;
-        } else if (opening || pairing.either_order) {
-            *(queue->first && !pairing.latest_only ? &next[queue->last] : &queue->first) = at;
-            queue->last = at;
-            queue->opening = opening;
+    pairer.next = (uint32_t *)push_scratch(lua, sizeof(uint32_t), spool->count + 1)->bytes;
+    char *blank = push_scratch(lua, pairer.how.layout.size, 1)->bytes;
+    record_blank(&pairer.how.layout, blank);
+    pairer.blank = blank;
+    pairer.pairs = push_spool(lua, &pairer.how.layout, spool->count / 2);
+    uint32_t numbers[KEYS_AT_ONCE];
+    for (size_t done = 0, count; done < spool->count; done += count) {
+        for (count = 0; count < KEYS_AT_ONCE && done + count < spool->count; count++) {
+            const char *record = spool_at(spool, done + count);
+            numbers[count] = (uint32_t)keys_number(&keys, &pairer.how.keys[opens(&pairer, record)], record);
         }
-        spool_step(lua, at);
+        while (queues->count < keys.keys->count)
+            *(Queue *)spool_extend(lua, queues) = (Queue){0};
+        for (size_t i = 0; i < count; i++)
+            pair_or_wait(lua, &pairer, (Queue *)queues->bytes + numbers[i], (uint32_t)(done + i + 1));
+        spool_show_progress(lua);
     }
-    drop_paired(spool, next);
+    drop_paired(spool, pairer.next);
     return 1;
 }
 
@@ -145,7 +168,7 @@ int spool_nest(lua_State *lua) {
             parent->exclusive -= open.exclusive;
         keys.words[0] = parent ? parent->number : 0;
         keys.words[1] = (uint64_t)slot_integer(&key, open.record);
-        open.number = keys_find(&keys) + 1;
+        open.number = keys_find(&keys, keys.words, 2) + 1;
         if (open.number > paths->count) {
             char *added = spool_extend(lua, paths);
             for (size_t part = 0; part < step.count; part++)

@@ -1,7 +1,7 @@
 /* Sorting, merging and grouping spools. All are stable. */
-#include "script/spool.h"
+#include "script/spool_keys.h"
 
-enum { SHORT_RUN = 16 };
+enum { SHORT_RUN = 16, BYTES_AHEAD = 256, FIRST_GROUP_ROOM = 1024 };
 
 /* A record's position, with the rank of its first field, which settles most comparisons. */
 typedef struct {
@@ -108,25 +108,30 @@ static const Ticket NO_TICKET = ~(Ticket)0;
 /* What is left of one of the spools being merged, and a node of their tournament. */
 typedef struct {
     const char *at, *end;
+    Ticket following; /* that of the record after `at`, worked out early since all else waits for it */
     Ticket loser;
 } Run;
 
-static inline Ticket next_ticket(const Run *runs, size_t place, const Slot *by) {
-    return runs[place].at == runs[place].end ? NO_TICKET
-                                             : (Ticket)slot_rank(by, runs[place].at) << 64 | place;
+/* The ticket of the run's record at `at`. */
+static inline Ticket next_ticket(Run *runs, size_t place, const Slot *by, size_t size) {
+    Run *run = &runs[place];
+    Ticket ticket = run->following;
+    bool more = (size_t)(run->end - run->at) > size;
+    run->following = more ? (Ticket)slot_rank(by, run->at + size) << 64 | place : NO_TICKET;
+    return ticket;
 }
 
 /* Nodes from `count` on are the spools. Returns the winner. */
-static Ticket play(Run *runs, size_t count, size_t node, const Slot *by) {
+static Ticket play(Run *runs, size_t count, size_t node, const Slot *by, size_t size) {
     if (node >= count)
-        return next_ticket(runs, node - count, by);
-    Ticket left = play(runs, count, 2 * node, by), right = play(runs, count, 2 * node + 1, by);
+        return next_ticket(runs, node - count, by, size);
+    Ticket left = play(runs, count, 2 * node, by, size), right = play(runs, count, 2 * node + 1, by, size);
     runs[node].loser = left < right ? right : left;
     return left < right ? left : right;
 }
 
-static inline Ticket replay(Run *runs, size_t count, size_t place, const Slot *by) {
-    Ticket winner = next_ticket(runs, place, by);
+static inline Ticket replay(Run *runs, size_t count, size_t place, const Slot *by, size_t size) {
+    Ticket winner = next_ticket(runs, place, by, size);
     for (size_t node = (count + place) / 2; node; node /= 2) {
         Ticket other = runs[node].loser, swap = (winner ^ other) & -(Ticket)(other < winner);
         runs[node].loser = other ^ swap;
@@ -153,50 +158,87 @@ int spool_merge(lua_State *lua) {
         const Spool *spool = listed_spool(lua, i);
         spool_check_alike(lua, first, spool);
         total += spool->count;
-        runs[i] = spool->count ? (Run){spool->bytes, spool_at(spool, spool->count), 0} : (Run){0};
+        runs[i] = (Run){.following = NO_TICKET};
+        if (spool->count)
+            runs[i] = (Run){spool->bytes, spool_at(spool, spool->count),
+                            .following = (Ticket)slot_rank(&by, spool->bytes) << 64 | i};
     }
     Spool *merged = push_spool(lua, &first->layout, total);
-    for (Ticket winner = play(runs, listed, 1, &by); winner != NO_TICKET;) {
+    Ticket winner = play(runs, listed, 1, &by, size);
+    for (size_t i = 0; i < total; i++) {
         Run *run = &runs[(size_t)winner];
-        __builtin_prefetch(run->at + 4 * size);
-        spool_add(lua, merged, run->at);
+        __builtin_prefetch(run->at + BYTES_AHEAD);
+        copy_bytes(spool_at(merged, i), run->at, size);
         run->at += size;
-        winner = replay(runs, listed, (size_t)winner, &by);
-        spool_step(lua, merged->count);
+        winner = replay(runs, listed, (size_t)winner, &by, size);
+        spool_step(lua, i);
     }
+    merged->count = total;
     for (size_t i = 0; i < listed; i++)
         spool_empty(lua, listed_spool(lua, i));
     return 1;
 }
 
-typedef struct {
-    size_t count;
-    char *next;
-} Group;
-
-/* Whether all the records have the same bytes in these fields. */
+/* Whether all the records have the same bytes in these fields, which lie within the first eight. Where they
+ * lie elsewhere, it is not worth a pass to find out. */
 static bool is_one_group(const Spool *spool, const SlotList *by) {
+    uint64_t mask = 0, first, word;
     for (const Slot *slot = by->slots; slot < by->slots + by->count; slot++) {
-        if (slot->type == SLOT_TEXT)
+        if (slot->offset + slot->size > sizeof mask || spool->layout.size < sizeof mask)
             return false;
-        for (size_t i = 1; i < spool->count; i++)
-            if (slot_bits(slot, spool_at(spool, i)) != slot_bits(slot, spool->bytes))
-                return false;
+        memset((char *)&mask + slot->offset, 0xff, slot->size);
+    }
+    memcpy(&first, spool->bytes, sizeof first);
+    for (const char *at = spool->bytes, *end = spool_at(spool, spool->count); at < end;
+         at += spool->layout.size) {
+        memcpy(&word, at, sizeof word);
+        if ((word ^ first) & mask)
+            return false;
     }
     return true;
 }
 
-/* Gives each record its group's number, and counts the groups. */
-static void count_groups(lua_State *lua, const Spool *spool, const SlotList *by, uint32_t *numbers,
-                         Spool *found) {
-    Keys keys = keys_new(lua, by);
-    for (size_t i = 0, count = spool->count; i < count; i++) {
-        size_t number = keys_number(&keys, by, spool_at(spool, i));
-        if (number == found->count)
-            *(Group *)spool_extend(lua, found) = (Group){0};
-        ((Group *)found->bytes)[number].count++;
-        numbers[i] = (uint32_t)number;
-        spool_step(lua, i);
+/* A group's spool, and the part of its room that is still empty. */
+typedef struct {
+    Spool *spool;
+    char *next, *end;
+} Group;
+
+/* Growing copies the records, so a group gets the address space for its share so far of all that are to come.
+ */
+static void enlarge_group(lua_State *lua, Group *group, size_t seen, size_t total) {
+    Spool *spool = group->spool;
+    spool->count = spool->room;
+    size_t expected =
+        spool->count < FIRST_GROUP_ROOM ? 0 : spool->count * total / (seen + KEYS_AT_ONCE) * 5 / 4;
+    if (spool->count == spool->capacity && expected > 2 * spool->count)
+        spool_reserve(lua, spool, expected);
+    spool_make_room(lua, spool, spool->count + 1);
+    *group = (Group){spool, spool_at(spool, spool->count), spool_at(spool, spool->room)};
+}
+
+/* The groups' spools go in the list on top of the stack. */
+static void deal_into_groups(lua_State *lua, const Spool *spool, Keys *keys, const SlotList *by,
+                             Spool *found) {
+    uint32_t numbers[KEYS_AT_ONCE];
+    const char *record = spool->bytes;
+    for (size_t done = 0, count, size = spool->layout.size; done < spool->count; done += count) {
+        count = keys_number_many(keys, by, spool, done, numbers);
+        while (found->count < keys->keys->count) {
+            *(Group *)spool_extend(lua, found) = (Group){.spool = push_spool(lua, &spool->layout, 0)};
+            lua_rawseti(lua, -2, (lua_Integer)found->count);
+        }
+        Group *groups = (Group *)found->bytes;
+        for (size_t i = 0; i < count; i++, record += size) {
+            Group *group = &groups[numbers[i]];
+            if (group->next == group->end)
+                enlarge_group(lua, group, done, spool->count);
+            copy_bytes((group->next += size) - size, record, size);
+        }
+    }
+    for (size_t i = 0; i < found->count; i++) {
+        const Group *group = (const Group *)found->bytes + i;
+        group->spool->count = (size_t)(group->next - group->spool->bytes) / spool->layout.size;
     }
 }
 
@@ -204,28 +246,16 @@ static void count_groups(lua_State *lua, const Spool *spool, const SlotList *by,
 int spool_group(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
     SlotList by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 2));
-    size_t count = spool->count, size = spool->layout.size;
-    if (count && is_one_group(spool, &by)) {
-        lua_newtable(lua);
+    Keys keys = keys_new(lua, &by);
+    Spool *found = push_scratch(lua, sizeof(Group), 0);
+    lua_newtable(lua);
+    if (spool->count && (!by.count || is_one_group(spool, &by))) {
         spool_swap(spool, push_spool(lua, &spool->layout, 0));
         lua_rawseti(lua, -2, 1);
-        return 1;
+    } else {
+        deal_into_groups(lua, spool, &keys, &by, found);
+        spool_empty(lua, spool);
     }
-    uint32_t *numbers = (uint32_t *)push_scratch(lua, sizeof *numbers, count)->bytes;
-    Spool *found = push_scratch(lua, sizeof(Group), 0);
-    count_groups(lua, spool, &by, numbers, found);
-    Group *groups = (Group *)found->bytes;
-    lua_newtable(lua);
-    for (size_t i = 0; i < found->count; i++) {
-        Spool *part = push_spool(lua, &spool->layout, groups[i].count);
-        part->count = groups[i].count;
-        groups[i].next = part->bytes;
-        lua_rawseti(lua, -2, (lua_Integer)i + 1);
-    }
-    const char *record = spool->bytes;
-    for (size_t i = 0; i < count; i++, record += size)
-        copy_bytes((groups[numbers[i]].next += size) - size, record, size);
-    spool_empty(lua, spool);
     return 1;
 }
 

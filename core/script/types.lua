@@ -1,6 +1,7 @@
 -- Field types as rules write them: "duration", "time %d/%m/%Y", or { "size", unit = "1K", null = "-" }.
 local errors = require "script.errors"
 local native = require "native"
+local sorted_keys = require "script.sorted_keys"
 
 local types = {}
 
@@ -47,7 +48,7 @@ local function build(spec, place)
   local name = spec[1]
   local kind = KINDS[name]
   if not kind then
-    errors.mistake(place, "there is no type `%s`%s", tostring(name), errors.suggest(name, errors.names(KINDS)))
+    errors.mistake(place, "there is no type `%s`%s", tostring(name), errors.suggest(name, sorted_keys(KINDS)))
   end
   local unit = spec.unit and types.convert(name, spec.unit)
   if spec.unit and type(unit) ~= "number" then
@@ -97,7 +98,7 @@ end
 
 ---@return string[]
 function types.names()
-  return errors.names(KINDS)
+  return sorted_keys(KINDS)
 end
 
 local NO_NULLS = {}

@@ -86,6 +86,8 @@ static Value with_fraction(int64_t seconds, int32_t nanosecond) {
 }
 
 Value stamp_instant(const Stamp *stamp, const Clock *clock) {
+    if (!stamp->is_epoch && !stamp->has_offset && clock->zone_used)
+        *clock->zone_used = true;
     int64_t seconds = stamp->is_epoch   ? stamp->epoch
                       : stamp->has_year ? from_wall(stamp, clock, wall_seconds(stamp, stamp->year))
                                         : guess_year(stamp, clock);

@@ -23,6 +23,7 @@ typedef struct {
     const Zone *zone;
     YearRule year_rule;
     int64_t reference; /* an instant */
+    bool *zone_used;   /* if not NULL, it is set by a stamp that has no zone */
 } Clock;
 
 /* Reads the longest valid stamp at the start of the text and returns its length, or 0 if there is none.

@@ -6,8 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Vector loads run past the end of a text, so chunks, arenas and buffers keep this many readable bytes there.
- */
+/* Vector loads run past the end of a text, so whatever holds one keeps this many readable bytes there. */
 enum { TEXT_PADDING = 64 };
 
 typedef enum {

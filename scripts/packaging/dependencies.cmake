@@ -4,13 +4,14 @@
 #   dependency_files     what to link, as paths; dependency_flags is the same for another machine
 #   lua_archive          Lua's static library, if it is used in place of the shared one
 #   library_lua_archive  a copy of that which can go into a shared library
-#   sqlite_archive       SQLite's static library, if there is one
+#   command_archives     the static libraries that the command takes in place of shared ones
 include(CheckCSourceCompiles)
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(MOONSIFT_LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
-pkg_check_modules(MOONSIFT_NEEDS REQUIRED libpcre2-8 libisal libzstd liblzma sqlite3)
+# SQLite before 3.32 lacks the settings that make a foreign store safe to open, and takes only 999 parameters.
+pkg_check_modules(MOONSIFT_NEEDS REQUIRED libpcre2-8>=10.30 libisal>=2.24 libzstd>=1.4 liblzma sqlite3>=3.32)
 pkg_check_modules(MOONSIFT_XXHASH REQUIRED libxxhash)
 
 set(dependency_includes ${MOONSIFT_LUA_INCLUDE_DIRS} ${MOONSIFT_NEEDS_INCLUDE_DIRS} ${MOONSIFT_XXHASH_INCLUDE_DIRS}
@@ -29,7 +30,10 @@ function(moonsift_find_archive result name_pattern)
   endif()
 endfunction()
 
-moonsift_find_archive(sqlite_archive sqlite3 ${MOONSIFT_NEEDS_LINK_LIBRARIES})
+foreach(name sqlite3 pcre2-8 zstd lzma bz2)
+  moonsift_find_archive(archive ${name} ${dependency_files})
+  list(APPEND command_archives ${archive})
+endforeach()
 moonsift_find_archive(lua_archive lua ${MOONSIFT_LUA_LINK_LIBRARIES})
 
 # See core/script/no_streams.c.

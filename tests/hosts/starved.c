@@ -151,7 +151,8 @@ static int play_saved(moonsift *sift) {
     STEP(run_and_render(sift, "top", "json"));
     STEP(moonsift_set(sift, "save", NULL));
     STEP(moonsift_add_input(sift, "saved.sift"));
-    return run_and_render(sift, "top", "json");
+    STEP(moonsift_run(sift, "top"));
+    return moonsift_render(sift, "json", absorb, NULL);
 }
 
 static int push_halves(moonsift *sift, const char *report) {

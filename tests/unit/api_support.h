@@ -24,6 +24,12 @@ enum { NODES = 8, MANY_LINES = 400000 }; /* enough for several rounds, and for e
             fail_msg("%s gave %d: %s", #call, got, moonsift_error(sift)); \
     } while (0)
 
+#define assert_said(sift, part)                                         \
+    do {                                                                \
+        if (!strstr(moonsift_error(sift), part))                        \
+            fail_msg("[%s] is not in: %s", part, moonsift_error(sift)); \
+    } while (0)
+
 static const char CALLS[] = "return format { every_line = true,\n"
                             "  line { 'call', 'node{node:int} took {took:int}' },\n"
                             "  top = { by = 'node', show = 'count, sum(took)' } }";

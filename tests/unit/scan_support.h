@@ -4,27 +4,16 @@
 
 #include "scan/splitter.h"
 #include "scan/vector.h"
+#include "support.h"
 
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define PICK(array) (array)[random_below(COUNT(array))]
 
 typedef struct {
     char text[8192];
     size_t length;
 } Note;
-
-static inline size_t random_below(size_t limit) {
-    static uint64_t state = 1;
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return (size_t)(state >> 33) % limit;
-}
 
 static inline void note(Note *out, const char *format, ...) {
     va_list arguments;

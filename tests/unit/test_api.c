@@ -1,5 +1,7 @@
 #include "api_support.h"
 
+#include <locale.h>
+
 static void cells_have_their_types(void **state) {
     (void)state;
     moonsift *sift = open_with_calls(0);
@@ -100,6 +102,36 @@ static void peeks_count_every_whole_line(void **state) {
     assert_int_equal(cell(sift, NULL, 0, "count").integer, MANY_LINES / NODES);
     free(text);
     moonsift_close(sift);
+}
+
+/* The host's thread joins the workers while it is ahead of them, and a round ends when it falls behind. */
+static void a_long_stream_is_read_once_at_any_pace(void **state) {
+    (void)state;
+    enum { COPIES = 6, PAUSE_MICROSECONDS = 150000 };
+    char *text = make_log(MANY_LINES);
+    for (char threads[] = "2"; *threads < '5'; ++*threads) {
+        moonsift *sift = open_with_calls(0);
+        OK(moonsift_set(sift, "threads", threads));
+        OK(moonsift_begin(sift, NULL, "pushed.log"));
+        for (int copy = 1; copy <= COPIES; copy++) {
+            OK(moonsift_push(sift, text, strlen(text)));
+            assert_ptr_equal(uselocale((locale_t)0), LC_GLOBAL_LOCALE);
+            if (copy == 2)
+                usleep(PAUSE_MICROSECONDS);
+            if (copy == 4) {
+                OK(moonsift_peek(sift));
+                assert_int_equal(fact(sift, "_records").integer, copy * MANY_LINES);
+            }
+        }
+        OK(moonsift_end(sift));
+        int64_t sum = 0;
+        for (size_t row = 0; row < NODES; row++)
+            sum += cell(sift, NULL, row, "sum(took)").integer;
+        assert_true(sum == COPIES * ((int64_t)MANY_LINES * (MANY_LINES - 1) / 2));
+        assert_int_equal(fact(sift, "_lines").integer, COPIES * MANY_LINES);
+        moonsift_close(sift);
+    }
+    free(text);
 }
 
 static void closing_ends_a_run_that_is_open(void **state) {
@@ -255,6 +287,7 @@ int main(void) {
                                        cmocka_unit_test(mistakes_have_a_code_and_a_message),
                                        cmocka_unit_test(repeated_options_add_up_until_cleared),
                                        cmocka_unit_test(peeks_count_every_whole_line),
+                                       cmocka_unit_test(a_long_stream_is_read_once_at_any_pace),
                                        cmocka_unit_test(closing_ends_a_run_that_is_open),
                                        cmocka_unit_test(functions_reach_every_worker),
                                        cmocka_unit_test(records_come_in_order),

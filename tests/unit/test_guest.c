@@ -52,8 +52,8 @@ static void runaway_rules_are_named(void **state) {
             load_action(sift, cases[i].body);
             OK(moonsift_set(sift, "rule-time", strcmp(cases[i].part, "--rule-time") ? "60" : "0.1"));
             assert_code(sift, run_text(sift, NULL, "node1 took 2\n"), cases[i].code, cases[i].part);
-            assert_code(sift, 0, 0, "runaway.lua");
-            assert_code(sift, 0, 0, "pushed.log:1");
+            assert_said(sift, "runaway.lua");
+            assert_said(sift, "pushed.log:1");
             assert_usable(sift);
         }
         moonsift_close(sift);
@@ -97,6 +97,20 @@ static void a_round_that_fails_between_calls_is_reported(void **state) {
     assert_usable(sift);
     free(text);
     free(more);
+    moonsift_close(sift);
+}
+
+static void a_failure_reaches_a_host_that_keeps_pushing(void **state) {
+    (void)state;
+    moonsift *sift = open_with_calls(0);
+    char *text = make_log(MANY_LINES);
+    load_action(sift, "assert(took < 300000, 'too late')");
+    OK(moonsift_set(sift, "threads", "2"));
+    OK(moonsift_begin(sift, NULL, "pushed.log"));
+    int code = moonsift_push(sift, text, strlen(text));
+    assert_code(sift, code ? code : moonsift_push(sift, text, strlen(text)), MOONSIFT_RULE, "too late");
+    assert_usable(sift);
+    free(text);
     moonsift_close(sift);
 }
 
@@ -207,6 +221,7 @@ static void instances_share_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(runaway_rules_are_named),
                                        cmocka_unit_test(a_round_that_fails_between_calls_is_reported),
+                                       cmocka_unit_test(a_failure_reaches_a_host_that_keeps_pushing),
                                        cmocka_unit_test(limits_hold_while_a_rule_loads),
                                        cmocka_unit_test(tables_keep_to_their_memory),
                                        cmocka_unit_test(the_time_limit_is_for_one_call),

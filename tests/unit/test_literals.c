@@ -25,12 +25,17 @@ static void check(const LiteralSet *set, const Value *literals, size_t count, co
     const char *first = end;
     for (size_t i = 0; i < count; i++) {
         const char *at = memmem(start, (size_t)(end - start), literals[i].text, literals[i].length);
-        expected[i / 64] |= (uint64_t)(at != NULL) << i % 64;
+
         first = at && at < first ? at : first;
     }
-    literals_mark(set, start, end, found);
+    const char *newline = memchr(first, '\n', (size_t)(end - first));
+    size_t line_length = (size_t)((newline ? newline : end) - first);
+    for (size_t i = 0; i < count; i++)
+        expected[i / 64] |= (uint64_t) !!memmem(first, line_length, literals[i].text, literals[i].length)
+                            << i % 64;
+    const char *byte = literals_find(set, start, end, found);
     assert_memory_equal(found, expected, sizeof found);
-    const char *byte = literals_find(set, start, end);
+    assert_ptr_equal(byte, literals_find(set, start, end, NULL));
     if (first == end) {
         assert_ptr_equal(byte, end);
     } else {

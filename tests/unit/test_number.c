@@ -38,16 +38,15 @@ TEST(a_far_digit_breaks_a_tie) {
 }
 
 TEST(reading_agrees_with_strtod) {
-    uint64_t seed = 1;
     for (int i = 0; i < 50000; i++) {
         char text[64];
-        size_t length = 2 + next_random(&seed) % 25;
+        size_t length = 2 + random_below(25);
         for (size_t j = 0; j < length; j++)
-            text[j] = (char)('0' + next_random(&seed) % 10);
-        text[next_random(&seed) % (length - 1)] = '.';
+            text[j] = (char)('0' + random_below(10));
+        text[random_below(length - 1)] = '.';
         text[length] = '\0';
         if (i % 3 == 0)
-            snprintf(text + length, 8, "e%d", (int)(next_random(&seed) % 700) - 350);
+            snprintf(text + length, 8, "e%d", (int)random_below(700) - 350);
         check_read(text, strlen(text), value_float(strtod(text, NULL)));
     }
 }
@@ -81,12 +80,11 @@ TEST(writes_json_numbers) {
 }
 
 TEST(writing_reads_back_with_no_spare_digit) {
-    uint64_t seed = 2;
     for (int i = 0; i < 50000; i++) {
-        int power = i % 4 ? (int)(next_random(&seed) % 90) - 90 : (int)(next_random(&seed) % 2000) - 1074;
-        double real = ldexp((double)(next_random(&seed) >> 11 | 1), power);
+        int power = i % 4 ? (int)random_below(90) - 90 : (int)random_below(2000) - 1074;
+        double real = ldexp((double)(random_bits() >> 11 | 1), power);
         if (i % 5 == 0)
-            real = (double)(next_random(&seed) % 100000000 + 1) / 1000;
+            real = (double)(random_below(100000000) + 1) / 1000;
         char text[NUMBER_TEXT_SIZE + 1], shorter[40];
         assert_true(strtod(written(value_float(real), text), NULL) == real);
         int seen = 0, significant = 0;

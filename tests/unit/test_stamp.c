@@ -79,10 +79,9 @@ TEST(fractions_are_the_nearest_double) {
     check(NULL, "1798875635123.5", value_float(1798875635.1235));
     check(NULL, "1969-12-31T23:59:59.9Z", value_float(-0.1));
     check(NULL, "-1.25", value_float(-1.25));
-    uint64_t seed = 3;
     for (int i = 0; i < 2000; i++) {
         char text[48], decimal[48];
-        int nanosecond = (int)(next_random(&seed) % 999999999) + 1;
+        int nanosecond = (int)random_below(999999999) + 1;
         snprintf(text, sizeof text, "2027-01-02T07:40:35.%09dZ", nanosecond);
         snprintf(decimal, sizeof decimal, "%d.%09d", NOW, nanosecond);
         Value wanted = value_float(strtod(decimal, NULL)),

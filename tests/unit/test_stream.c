@@ -194,7 +194,7 @@ static void gzip_gives_the_blocks_before_damage(void **state) {
 static void utf16_becomes_utf8(void **state) {
     (void)state;
     EXPECT_TEXT("\xff\xfeh\0\xe9\0\x3d\xd8\0\xde\n\0", "hé\U0001f600\n", "");
-    EXPECT_TEXT("\xfe\xff\0h\xd8\x3d\0i\xde\0\xd8\x3d", "h\ufffdi\ufffd\ufffd", "");
+    EXPECT_TEXT("\xfe\xff\0h\xd8\x3d\0i\xde\0\xd8\x3d", "h\ufffdi\ufffd", "UTF-16 data ends early");
     EXPECT_TEXT("\xff\xfe", "", "");
     EXPECT_TEXT("\xff\xfeh\0i", "h", "UTF-16 data ends early");
     EACH_PACKER(packer) {

@@ -2,20 +2,14 @@
 #ifndef MOONSIFT_VALUE_SUPPORT_H
 #define MOONSIFT_VALUE_SUPPORT_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support.h"
 #include "value/value.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline Value text_of(const char *string) {
     return value_text(string, strlen(string));
@@ -32,12 +26,6 @@ static inline void assert_value(const char *label, Value got, Value wanted) {
     if (got.type != wanted.type || value_compare(&got, &wanted) != 0)
         fail_msg("%s: got %.17g of type %d, wanted %.17g of type %d", label, value_real(&got), got.type,
                  value_real(&wanted), wanted.type);
-}
-
-static inline uint64_t next_random(uint64_t *seed) {
-    *seed ^= *seed << 13;
-    *seed ^= *seed >> 7;
-    return *seed ^= *seed << 17;
 }
 
 #endif

@@ -1,6 +1,7 @@
 -- Compares what an example expects with what came out. What it does not mention may be anything.
 local errors = require "script.errors"
 local native = require "native"
+local sorted_keys = require "script.sorted_keys"
 
 local compare = {}
 
@@ -45,7 +46,7 @@ function compare.fields(where, expected, actual, known, differences)
   for _, name in ipairs(known or {}) do
     is_known[name] = true
   end
-  for _, name in ipairs(errors.names(expected)) do
+  for _, name in ipairs(sorted_keys(expected)) do
     local wanted, got = expected[name], actual[name]
     if known and not is_known[name] and got == nil then
       table.insert(differences, ("%sthere is no `%s`%s"):format(where, name, errors.suggest(name, known)))

@@ -3,9 +3,11 @@ local catalog = require "script.catalog"
 local compare = require "engine.authoring.compare"
 local errors = require "script.errors"
 local layouts = require "engine.layout"
+local names_of = require "script.names_of"
 local native = require "native"
 local nearest = require "engine.authoring.nearest"
 local options = require "engine.options"
+local sorted_keys = require "script.sorted_keys"
 local trial = require "engine.authoring.trial"
 
 local examples = {}
@@ -35,16 +37,6 @@ local function run(example, own, report, output)
   return trial.run { inputs = inputs, options = { given, own }, report = report, output = output }
 end
 
----@param item Item
----@return string[]
-local function column_names(item)
-  local names = {}
-  for i, column in ipairs(item.columns) do
-    names[i] = column.name
-  end
-  return names
-end
-
 ---Whole records lack the fields that start with `_`, and those that name their own fields have them as written.
 ---So any such field that is expected is asked for by name.
 ---@param format Rule
@@ -57,12 +49,12 @@ local function records_of(format, example, kind, expected)
   local document, hidden = run(example, { format = format.name, from = kind }, report), {}
   local open = (layouts.new(format).kinds[kind] or {}).open
   for i, fields in ipairs(expected) do
-    for _, name in ipairs(type(fields) == "table" and errors.names(fields) or {}) do
+    for _, name in ipairs(type(fields) == "table" and sorted_keys(fields) or {}) do
       local written = open and name:find("^%a[%w_]*$") and (document.main.rows[i] or {})[name]
       hidden[name] = hidden[name] or (name:find("^_") or written and written ~= fields[name]) and true or nil
     end
   end
-  local names = errors.names(hidden)
+  local names = sorted_keys(hidden)
   local show = "`" .. table.concat(names, "`, `") .. "`"
   local more = names[1] and run(example, { format = format.name, from = kind, show = show }, report)
   for i, row in ipairs(more and more.main.rows or {}) do
@@ -113,7 +105,7 @@ local function check_format(format, example, differences)
   for _, kind in pairs(layout.kinds) do
     open = open or kind.open
   end
-  compare.rows("record", expected, document.main.rows, not open and column_names(document.main) or nil, differences)
+  compare.rows("record", expected, document.main.rows, not open and names_of(document.main.columns) or nil, differences)
   local first_line = type(example[1]) == "string" and example[1]:match("[^\r\n]*%S[^\r\n]*")
   local miss = expected[1] and document.input.records == 0 and first_line and nearest.find(layout.lines, first_line)
   if miss and first_line and not format.header then
@@ -144,12 +136,12 @@ local function check_items(document, example, differences)
     end
   end
   compare.fields("facts: ", example.facts or {}, facts, fact_names, differences)
-  for _, name in ipairs(errors.names(example.tables or {})) do
+  for _, name in ipairs(sorted_keys(example.tables or {})) do
     local item, expected = tables[name], example.tables[name]
     if item then
-      compare.rows(("`%s` row"):format(name), expected, item.rows, column_names(item), differences)
+      compare.rows(("`%s` row"):format(name), expected, item.rows, names_of(item.columns), differences)
     else
-      table.insert(differences, ("there is no table `%s`%s"):format(name, errors.suggest(name, errors.names(tables))))
+      table.insert(differences, ("there is no table `%s`%s"):format(name, errors.suggest(name, sorted_keys(tables))))
     end
   end
 end

@@ -1,5 +1,6 @@
 -- One analysis under options of its own, for commands that run several and look at the results.
 local Analysis = require "engine.analysis"
+local native = require "native"
 local options = require "engine.options"
 local render = require "engine.render"
 local settings = require "script.settings"
@@ -14,6 +15,20 @@ local trial = {}
 
 ---Options that say where a command's own result goes, and so are not for its trials.
 trial.UNSHOWN = { output = false, write = false, table = false, limit = false, sort = false }
+
+---What detection would see of an input in a run. Nothing, if it cannot be opened.
+---@param input string|Pushed
+---@return File? file
+---@return string head
+function trial.peek(input)
+  local job <close> = native.job {}
+  local pushed = type(input) == "table"
+  job:add(pushed and input.path or input, true, pushed)
+  if pushed then
+    job:push(1, input.text)
+  end
+  return job:peek(1)
+end
 
 ---@param request Trial
 local function use_options(request)

@@ -8,6 +8,7 @@ local native = require "native"
 local options = require "engine.options"
 local search = require "script.search"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local SORTS = { "report", "format", "output" }
 
@@ -23,11 +24,8 @@ end
 
 ---@param found Candidates
 local function add_commands(found)
-  for _, path in ipairs(native.embedded()) do
-    local name = path:match("^core/engine/commands/([%w-]+)%.lua$")
-    if name and name ~= "complete" then
-      found[name] = native.embedded(path):match("^[^\n]*\n%-%- ([^\n]*)") or ""
-    end
+  for name, help in pairs(require "engine.authoring.helps") do
+    found[name] = name ~= "complete" and help:match("\n([^\n]*)") or nil
   end
 end
 
@@ -104,8 +102,10 @@ local function candidates(before, word)
     end
     return found
   end
-  for _, what in ipairs(plain[1] == "help" and SORTS or not plain[1] and { "report" } or {}) do
-    add_rules(found, what)
+  if not plain[1] or plain[1] == "help" then
+    for _, what in ipairs(plain[1] and SORTS or { "report" }) do
+      add_rules(found, what)
+    end
     add_commands(found)
   end
   found[":files"] = plain[1] ~= "help" and "" or nil
@@ -120,7 +120,7 @@ return function(invocation)
   local option, value = word:match("^(%-%-[^=]+)=(.*)")
   before[#before + 1], word = option, value or word
   local found, lines = candidates(before, word), {}
-  for _, name in ipairs(errors.names(found)) do
+  for _, name in ipairs(sorted_keys(found)) do
     if name == ":files" then
       lines[#lines + 1] = name .. "\n"
     elseif name:sub(1, #word) == word and name:find("^[%w_.+-]+$") then

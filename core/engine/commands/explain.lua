@@ -13,10 +13,11 @@ local errors = require "script.errors"
 local native = require "native"
 local nearest = require "engine.authoring.nearest"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 local trial = require "engine.authoring.trial"
 local watch = require "engine.authoring.watch"
 
-local SAMPLE, HEAD, RECORDS, VALUES, LONGEST_VALUE, SHAPES_TRIED, MISSES = 4 << 20, 65536, 2000, 3, 32, 30, 3
+local SAMPLE, RECORDS, VALUES, LONGEST_VALUE, SHAPES_TRIED, MISSES = 4 << 20, 2000, 3, 32, 30, 3
 local RANKS = { [0] = "a few lines fit", "general", "by its patterns", "by its own test" }
 local ONE_THREAD = { threads = 1 }
 
@@ -24,7 +25,9 @@ local ONE_THREAD = { threads = 1 }
 ---@field path string
 ---@field text string
 ---@field cut boolean there is more
+---@field rereadable boolean
 ---@field file File
+---@field head string
 
 ---@param path string
 ---@return Sample
@@ -34,11 +37,16 @@ local function take_sample(path)
     errors.raise(errors.USAGE, "%s is a folder; explain takes one of its files", path)
   end
   local text, problem = native.read_file(path, SAMPLE + 1)
-  if not text then
+  local rereadable = path ~= "-" and status ~= nil and status.kind == "file"
+  local file, head
+  if rereadable or text then
+    file, head = trial.peek(rereadable and path or { path = path, text = text })
+  end
+  if not file then
     errors.raise(errors.INPUT, "%s: %s", path, problem)
   end
-  local file = { path = path, index = 1, named = true, long = #text >= HEAD }
-  return { path = path, text = text, cut = #text > SAMPLE, file = file }
+  -- A damaged file has no text here, and is left for the run to say so.
+  return { path = path, text = text, cut = #(text or "") > SAMPLE, rereadable = rereadable, file = file, head = head }
 end
 
 ---A file that is read whole, or whose bytes are not lines, cannot be sampled.
@@ -47,7 +55,7 @@ end
 ---@return string|Pushed input
 ---@return boolean partial
 local function input_for(sample, format)
-  if sample.path ~= "-" and (native.stat(sample.path) or {}).kind == "file" and (not sample.cut or format.read) then
+  if sample.rereadable and (not sample.cut or format.read) then
     return sample.path, false
   end
   return { path = sample.path, text = sample.cut and sample.text:match("^.*\n") or sample.text }, sample.cut
@@ -61,7 +69,7 @@ local function choose_format(sample)
   if values.format or values.pattern or values.regex then
     return Reader.format_named(values.format), "the command line gives it"
   end
-  local best = detect.best(sample.text:sub(1, HEAD), sample.file)
+  local best = detect.best(sample.head, sample.file)
   if best then
     return best.format, best.why
   end
@@ -79,7 +87,7 @@ end
 local function formats_tried(sample, chosen)
   local rows, silent = {}, {}
   for _, format in ipairs(catalog.all("format")) do
-    local verdict, why = detect.judge(format, sample.text:sub(1, HEAD), sample.file)
+    local verdict, why = detect.judge(format, sample.head, sample.file)
     local outcome = format == chosen and "chosen" or verdict and "fits less well" or "does not fit"
     local row = { format = format.name, outcome = outcome, why = why, rank = verdict and RANKS[verdict.rank] }
     row.weight = verdict and verdict.weight
@@ -225,7 +233,7 @@ return function(invocation)
     warnings["a rule was not loaded: " .. problem] = true
   end
   local explained = { report = "explain", format = format.name, input = counts, items = items }
-  explained.warnings = errors.names(warnings)
+  explained.warnings = sorted_keys(warnings)
   require "engine.authoring.present"(explained, invocation.console)
   return errors.OK
 end

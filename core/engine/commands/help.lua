@@ -5,10 +5,12 @@
 local catalog = require "script.catalog"
 local describe = require "engine.authoring.describe"
 local errors = require "script.errors"
+local helps = require "engine.authoring.helps"
 local layouts = require "engine.layout"
 local native = require "native"
 local options = require "engine.options"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 local USAGE = [[
 Usage: moonsift [REPORT] [OPTIONS] INPUT...
@@ -58,7 +60,7 @@ end
 ---@return string[]
 local function option_entries(rule)
   local entries = {}
-  for i, name in ipairs(errors.names(rule.options or {})) do
+  for i, name in ipairs(sorted_keys(rule.options or {})) do
     entries[i] = option_entry(name, rule.options[name])
   end
   return entries
@@ -71,23 +73,10 @@ local function section(title, entries)
   return entries[1] and title .. ":\n" .. table.concat(entries, "\n")
 end
 
----Each command's help is the comment that opens its file: the usage, a summary, and then any details.
----@return table<string, string>
-local function commands()
-  local found = {}
-  for _, path in ipairs(native.embedded()) do
-    local name = path:match("^core/engine/commands/([%w-]+)%.lua$")
-    if name then
-      found[name] = native.embedded(path):match("^(.-)\n%f[^\n-]"):gsub("^%-%- ", ""):gsub("\n%-%- ?", "\n")
-    end
-  end
-  return found
-end
-
 ---@return string[] paragraphs
 local function overview()
-  local helps, listed, reports, given = commands(), {}, {}, option_entries(catalog.get("report", "top"))
-  for i, name in ipairs(errors.names(helps)) do
+  local listed, reports, given = {}, {}, option_entries(catalog.get("report", "top"))
+  for i, name in ipairs(sorted_keys(helps)) do
     local usage, summary = helps[name]:match("^moonsift ([^\n]*)\n?([^\n]*)")
     listed[i] = entry(usage or name, summary)
   end
@@ -177,8 +166,7 @@ end
 ---@param name string
 ---@return string[] paragraphs
 local function about(name)
-  local helps, paragraphs = commands(), {}
-  local known = errors.names(helps)
+  local paragraphs, known = {}, sorted_keys(helps)
   paragraphs[1] = helps[name] and "Usage: " .. helps[name]
   for _, what in ipairs(SORTS) do
     local rule = catalog.find(what, name)

@@ -10,7 +10,6 @@ local errors = require "script.errors"
 local native = require "native"
 local render = require "engine.render"
 
-local HEAD = 65536
 local NEXT_STEPS = [[
 
 Rename its kinds and fields, delete the lines that you do not need, and then:
@@ -42,9 +41,11 @@ end
 ---@param path string
 ---@return Rule?
 local function format_of(path)
-  local head = path ~= "-" and (native.stat(path) or {}).kind == "file" and native.read_file(path, HEAD)
-  local verdict = head
-    and require("engine.detect").best(head, { path = path, index = 1, named = true, long = #head == HEAD })
+  if path == "-" or (native.stat(path) or {}).kind ~= "file" then
+    return nil
+  end
+  local file, head = require("engine.authoring.trial").peek(path)
+  local verdict = file and require("engine.detect").best(head, file)
   return verdict and verdict.format or nil
 end
 

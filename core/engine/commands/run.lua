@@ -4,6 +4,7 @@
 -- Besides the words of rules, it has print, arg, analyze, aggregate and read_file. It may return a list of facts,
 -- rows and notes, or what analyze gave, to be shown as a report is. Options for moonsift go before the script's name.
 local Analysis = require "engine.analysis"
+local building = require "engine.building"
 local catalog = require "script.catalog"
 local declare = require "script.declare"
 local errors = require "script.errors"
@@ -173,9 +174,8 @@ return function(invocation)
     errors.raise(errors.USAGE, "%s is a %s, not a script; use it with --rules %s", path, returned.is, path)
   end
   local document = { report = "run", items = {}, input = returned.input, format = returned.format }
-  ---@type any
-  local owner = { report = { name = "run", place = path } }
-  Analysis.add_items(owner, returned.items or returned.is and { returned } or returned, document --[[@as Document]])
+  local owner = { is = "report", name = "run", path = path, place = path, site = true }
+  building.add_items(owner, returned.items or returned.is and { returned } or returned, document --[[@as Document]])
   require "engine.authoring.present"(document, invocation.console)
   if script.code == errors.OK then
     return Analysis.status(document --[[@as Document]])

@@ -1,6 +1,6 @@
 -- What a store says of itself: the outline that its JSON must have, and its tables' definitions as text.
-local errors = require "script.errors"
 local native = require "native"
+local sorted_keys = require "script.sorted_keys"
 
 local description = {}
 
@@ -24,6 +24,7 @@ local description = {}
 ---@field tables SavedTable[]
 ---@field inputs integer how many ranks it uses
 ---@field runs string[]
+---@field sources? Source[]
 ---@field shards? Shards
 ---@field accounts table
 ---@field progress? string the piece with a state file's marks
@@ -32,6 +33,8 @@ local description = {}
 ---A Lua type, with `?` if it may be absent; or a table of outlines by key, where `*` stands for every key.
 local TEXTS = { ["*"] = "string" }
 local PLACE = { path = "string?", input = "integer", line = "integer", sample = "string" }
+local SOURCE =
+  { key = "string", path = "string", size = "integer", modified = "integer", length = "integer", print = "string" }
 local TABLE = {
   name = "string",
   from = TEXTS,
@@ -48,6 +51,7 @@ local OUTLINE = {
   tables = { ["*"] = TABLE },
   inputs = "integer",
   runs = TEXTS,
+  sources = { "?", ["*"] = SOURCE },
   shards = {
     "?",
     set = "string",
@@ -127,7 +131,7 @@ end
 ---@return SavedTable
 function description.define(table_query, limit)
   local list = description.list
-  local saved = { name = table_query.name, from = list(errors.names(table_query.from)), keeps = table_query.keeps }
+  local saved = { name = table_query.name, from = list(sorted_keys(table_query.from)), keeps = table_query.keeps }
   saved.where, saved.keys, saved.accumulators, saved.pieces = list(), list(), list(), list()
   saved.since, saved["until"] = table_query.since, table_query.before
   for i, filter in ipairs(table_query.filters) do

@@ -9,6 +9,8 @@ local native = require "native"
 local options = require "engine.options"
 local settings = require "script.settings"
 local sharding = require "engine.stores.sharding"
+local sorted_keys = require "script.sorted_keys"
+local sources = require "engine.stores.sources"
 
 ---@class History
 ---@field stores StoreFile[]
@@ -16,6 +18,7 @@ local sharding = require "engine.stores.sharding"
 ---@field ledger Ledger
 ---@field ranks integer how many its inputs take
 ---@field runs string[]
+---@field sources Source[]
 ---@field shards? Shards those that are here of a set that is not complete
 ---@field remarks string[] for this run only
 ---@field format? Rule
@@ -104,7 +107,7 @@ end
 ---@param given table<string, any>
 ---@param saved table<string, any>
 function History:check_reading_options(given, saved)
-  for _, name in ipairs(errors.names(given)) do
+  for _, name in ipairs(sorted_keys(given)) do
     local acts = SHAPING[name] or self.format.options and self.format.options[name] or self.exact and name == "zone"
     local same = native.serialize(given[name]) == native.serialize(saved[name])
       or name == "format" and given.format == self.format.name
@@ -199,12 +202,12 @@ end
 
 ---@param index integer
 ---@param role string
----@param sources integer[]
+---@param places integer[] among the saved columns
 ---@param columns table[]
-function History:take_units(index, role, sources, columns)
-  for i, source in ipairs(sources) do
+function History:take_units(index, role, places, columns)
+  for i, place in ipairs(places) do
     local key = index .. " " .. role .. " " .. i
-    self.ledger.units[key] = self.ledger.units[key] or columns[source].unit
+    self.ledger.units[key] = self.ledger.units[key] or columns[place].unit
   end
 end
 
@@ -234,7 +237,8 @@ end
 ---Merges every store's rows into the job's tables.
 ---@param job Job
 ---@param wanted table<integer, SavedTable> by the job's index
-function History:load(job, wanted)
+---@param logs? string[] that are to be added to them
+function History:load(job, wanted, logs)
   local expected = self.first and all_words(self.first.description.tables)
   for i, store in ipairs(self.stores) do
     local words = store.description.format and all_words(store.description.tables)
@@ -248,6 +252,7 @@ function History:load(job, wanted)
     end
     store:close()
   end
+  self.sources, self.remarks[#self.remarks + 1] = sources.gather(self.stores, logs or {})
 end
 
 return History

@@ -15,6 +15,7 @@ local rotation = {}
 ---@field start? string its first bytes; this and the next are there once it has been opened
 ---@field plain? boolean
 ---@field problem? string
+---@field vanished? boolean its name led nowhere for a moment, though a new file there may have been given its inode
 ---@field order? integer among the files found
 ---@field settled? boolean it is a copy that is known to be finished
 
@@ -52,7 +53,7 @@ end
 function rotation.trace(file, limit)
   local length, print, start, plain = native.trace(file.path, limit)
   if not length then
-    file.problem = print
+    file.problem, file.vanished = print, file.vanished or assert(print):find("^No such file") ~= nil
   elseif limit >= HEAD_SIZE or not file.start then
     file.start, file.plain = start, plain
   end
@@ -63,6 +64,9 @@ end
 ---@param entry Entry
 ---@return boolean
 local function holds(file, entry)
+  if not entry.print then -- none of it has been read, so only its start is known
+    return rotation.trace(file, HEAD_SIZE) ~= nil and file.start:sub(1, #entry.start) == entry.start
+  end
   local in_place = file.identity == entry.identity and file.path == entry.path
   local exactly = entry.ignored and not (in_place and entry.ignored == "old")
   local length, print = rotation.trace(file, exactly and rotation.GLANCE or entry.length)
@@ -116,6 +120,9 @@ local function index_files(files)
   for _, file in ipairs(files) do
     for _, origin in ipairs(rotation.origins(file.path)) do
       file_under(index, "from " .. origin, file)
+      if not file.plain then
+        file_under(index, "packed from " .. origin, file)
+      end
     end
     file_under(index, "at " .. file.path, file)
     file_under(index, "named " .. rotation.base_name(file.path), file)
@@ -130,6 +137,9 @@ end
 local function find_again(matching, entry, index)
   local telling = entry.length >= TELLING_LENGTH
   local keys = { "from " .. entry.name, "from " .. entry.path, "at " .. entry.path }
+  for _, origin in ipairs(entry.plain and rotation.origins(entry.path) or {}) do
+    keys[#keys + 1] = "packed from " .. origin -- app.log.1 becomes app.log.2.gz
+  end
   keys[#keys + 1] = telling and "named " .. rotation.base_name(entry.path) or nil
   keys[#keys + 1] = telling and not entry.missing and "starts " .. entry.start or nil
   for _, key in ipairs(keys) do
@@ -235,7 +245,7 @@ local function match_by_identity(matching, entries, files)
     local free = file and not matching.owners[file] and not (entry.ignored == "old" and file.listed)
     -- The inode of a file that went missing may have been given to another.
     free = free and (not entry.missing or file.path == entry.path)
-    if free and (not entry.print or rotation.unchanged(file, entry) or holds(file, entry) or file.problem) then
+    if free and (rotation.unchanged(file, entry) or holds(file, entry) or file.problem) then
       pair(matching, entry, file)
     end
     lost = lost or not matching.files[entry] and not entry.missing

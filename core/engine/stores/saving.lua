@@ -7,6 +7,7 @@ local errors = require "script.errors"
 local native = require "native"
 local query = require "engine.query"
 local settings = require "script.settings"
+local sources = require "engine.stores.sources"
 
 local saving = {}
 
@@ -75,6 +76,7 @@ end
 ---@class SaveOrders
 ---@field accounts table
 ---@field runs string[]
+---@field sources? Source[]
 ---@field inputs integer
 ---@field shards? Shards
 ---@field progress? string
@@ -98,6 +100,7 @@ function saving.write(analysis, path, orders)
     tables = tables,
     accounts = orders.accounts,
     runs = list(orders.runs),
+    sources = orders.sources,
     inputs = orders.inputs,
     shards = orders.shards,
     rules = orders.rules,
@@ -109,14 +112,19 @@ end
 ---@param analysis Analysis
 function saving.save(analysis)
   local history = analysis.history
-  if history.remarks[1] and not analysis.shard and (not history.shards or analysis.ranks > history.ranks) then
+  if history.ledger.partial and not analysis.shard and (not history.shards or analysis.ranks > history.ranks) then
     errors.raise(errors.USAGE, "with shards missing, --save takes the shards of one run and no other input")
   end
   local runs = table.move(history.runs, 1, #history.runs, 1, {})
   runs[#runs + 1] = analysis.ranks > history.ranks and saving.new_run(analysis) or nil
+  local logs = list(table.move(history.sources, 1, #history.sources, 1, {}))
+  if not settings.values.state and not (analysis.shard and analysis.shard.have[1] > 1) then
+    sources.add_sample(analysis.listing.paths, logs)
+  end
   saving.write(analysis, settings.values.save, {
     accounts = history.ledger:accounts(analysis.listing),
     runs = runs,
+    sources = logs,
     inputs = analysis.ranks,
     shards = history.shards,
   })

@@ -1,6 +1,7 @@
 -- An analysis of inputs that grow, for --state and --follow. It is read any number of times, and shown as if it ended.
 local Analysis = require "engine.analysis"
 local History = require "engine.stores.history"
+local Holds = require "engine.stores.holds"
 local Tracker = require "engine.stores.tracker"
 local errors = require "script.errors"
 local native = require "native"
@@ -21,9 +22,7 @@ Session.__index = Session
 
 function Session:__close()
   local _ <close> = self.analysis
-  for _, held in pairs(self.tracker and self.tracker.holds or {}) do
-    held.handle:close()
-  end
+  local _ <close> = self.tracker and self.tracker.holds
   if self.state then
     self.state:close()
   end
@@ -61,7 +60,7 @@ function Session:start(request, await)
   local history = self.state and self.state.history or History.open(stores)
   local progress = self.state and self.state.progress or { entries = {}, watched = {} }
   self.pipes, self.tracker = pipes, Tracker.new(files, progress, history.ranks + #pipes)
-  self.tracker.count, self.tracker.holds = #pipes, await and {}
+  self.tracker.count, self.tracker.holds = #pipes, await and Holds.new()
   local function add_inputs(job)
     self.tracker:place_unfinished(job)
     self:poll(job)

@@ -6,6 +6,7 @@ local catalog = require "script.catalog"
 local errors = require "script.errors"
 local native = require "native"
 local settings = require "script.settings"
+local sorted_keys = require "script.sorted_keys"
 
 ---@class Progress
 ---@field entries Entry[]
@@ -102,7 +103,7 @@ end
 ---@return boolean changed one has, and the user accepts that
 function StateFile:check_rules(analysis)
   local now = rules_used(analysis)
-  for _, rule in ipairs(errors.names(self.rules)) do
+  for _, rule in ipairs(sorted_keys(self.rules)) do
     if now[rule] ~= self.rules[rule] then
       local layout = "the %s has changed since %s was written; "
         .. "start a new state file, or add --accept-rules to go on with what was counted so far"

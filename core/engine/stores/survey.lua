@@ -7,11 +7,13 @@ local rotation = require "engine.stores.rotation"
 ---@class Survey
 ---@field files Sighting[]
 ---@field listing Listing
----@field private by_identity table<string, table>
+---@field package by_identity table<string, table>
 ---@field known_origins table<string, string[]>
----@field private earlier_origins table<string, string[]>
+---@field package earlier_origins table<string, string[]>
 local Survey = {}
 Survey.__index = Survey
+
+local MOST_LOOKS = 5
 
 ---@param path string
 ---@return string with its last slash
@@ -100,7 +102,7 @@ end
 ---@param entries Entry[]
 ---@param earlier? Survey
 ---@return Survey
-function Survey.take(given, entries, earlier)
+local function take(given, entries, earlier)
   local written, named = options.written_files(), {}
   local self = setmetatable({ files = {}, by_identity = {}, known_origins = {} }, Survey)
   self.earlier_origins, self.listing = earlier and earlier.known_origins or {}, inputs.list(given, written, true)
@@ -119,16 +121,36 @@ function Survey.take(given, entries, earlier)
   return self
 end
 
----Whether no file came, went or changed its name between two surveys.
+---Whether no file came, went or changed its name since another survey.
 ---@param other Survey
 ---@return boolean
 function Survey:agrees_with(other)
   for _, file in ipairs(self.files) do
-    if (other.by_identity[file.identity] or {}).path ~= file.path then
+    local same = other.by_identity[file.identity]
+    if not same or same.path ~= file.path or same.vanished then
       return false
     end
   end
   return #self.files == #other.files and #self.listing.warnings == #other.listing.warnings
+end
+
+---Matches the entries with a survey during which no file was renamed, made or removed.
+---@param given string[]
+---@param entries Entry[]
+---@param earlier? Survey
+---@return Survey
+---@return Matching? nil if the files never keep still
+function Survey.match(given, entries, earlier)
+  local survey = take(given, entries, earlier)
+  for _ = 1, MOST_LOOKS do
+    local matching = rotation.match(entries, survey.files)
+    local check = (matching.eventful or not survey.listing.complete) and take(given, entries, survey)
+    if not check or check:agrees_with(survey) then
+      return survey, matching
+    end
+    survey = check
+  end
+  return survey, nil
 end
 
 return Survey

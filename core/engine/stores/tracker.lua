@@ -1,32 +1,8 @@
 -- Reads what is new in a set of files, round after round, and remembers how far it has got in each.
 local Survey = require "engine.stores.survey"
-local catalog = require "script.catalog"
 local native = require "native"
 local rotation = require "engine.stores.rotation"
-
----@class Entry one file, under whatever name and compression it has had
----@field name string the path that its records carry
----@field named? boolean
----@field rank integer
----@field base integer added to its offsets
----@field path string this and the next five are as they were when it was last read
----@field identity string
----@field size? integer
----@field modified? integer
----@field checked integer when that was
----@field plain? boolean
----@field start string its first bytes
----@field key? string its plan; from here to `carry` is its mark, which track.c keeps
----@field length integer
----@field print? string
----@field line? integer
----@field carry? string
----@field open? boolean it has been read, but not to its end
----@field stateful? boolean its format has a state for it
----@field waiting? "short"|"whole"|"skipped" why none of it has been read
----@field moved? integer when it was found under another name
----@field missing? integer when it was first not found
----@field ignored? "old"|"copy"
+local tracked = require "engine.stores.tracked"
 
 ---@class Tracker
 ---@field given string[] the files and folders to watch
@@ -40,14 +16,13 @@ local rotation = require "engine.stores.rotation"
 ---@field count integer of the job's inputs
 ---@field changed boolean there is something to save
 ---@field listing Listing the troubles of the last look
----@field holds? table<Entry, table> keeps named files open, so that one which is removed can be read to its end
+---@field holds? Holds while following
 ---@field private due table<Entry, table>
 ---@field private losses string[]
 local Tracker = {}
 Tracker.__index = Tracker
 
-local QUIET_SECONDS, QUIET_SECONDS_IF_WHOLE, REMEMBERED_SECONDS = 60, 600, 30 * 24 * 3600
-local MOST_LOOKS, MOST_HELD, HEAD_SIZE, GENERATION_BITS, OFFSET_BITS = 5, 64, 65536, 19, 44
+local REMEMBERED_SECONDS, GENERATION_BITS, OFFSET_BITS = 30 * 24 * 3600, 19, 44
 
 ---@param given string[]
 ---@param saved { entries: Entry[], watched: table<string, boolean> }
@@ -58,12 +33,6 @@ function Tracker.new(given, saved, ranks)
   self.empties = {}
   self.indexes, self.due, self.losses, self.count, self.changed = {}, {}, {}, 0, false
   return setmetatable(self, Tracker)
-end
-
----@param entry Entry
----@return boolean
-local function is_unfinished(entry)
-  return entry.open and (entry.stateful or entry.carry ~= "") or entry.waiting == "whole"
 end
 
 ---Tells the job of an entry: for the next round to read, or else for previews.
@@ -78,54 +47,9 @@ function Tracker:place(job, entry, due)
   end
   local file = due and due.file or not due and entry.waiting and entry or {}
   local orders = { source = file.path, identity = file.identity, ending = due and due.ending }
-  orders.unfinished = is_unfinished(entry)
+  orders.unfinished = tracked.is_unfinished(entry)
   job:track(self.indexes[entry], setmetatable(orders, { __index = entry }), due ~= nil)
   self.due[entry] = due
-end
-
----@param file Sighting|Entry
----@return boolean
-local function is_one_line(file)
-  if file.size >= HEAD_SIZE or (file.start or ""):find("\n", 1, true) then
-    return false
-  end
-  return not (native.read_file(file.path, HEAD_SIZE) or "\n"):find("\n", 1, true)
-end
-
----A file that has been rotated and then left alone will get no more lines.
----@param entry Entry
----@param file Sighting|Entry
----@param now integer
----@return boolean
-local function is_over(entry, file, now)
-  local quiet, plain = now - math.max(file.modified, entry.moved or 0), file.plain
-  if plain == nil then
-    plain = entry.plain
-  end
-  if entry.waiting == "whole" then
-    return quiet >= QUIET_SECONDS_IF_WHOLE
-  elseif not entry.key and quiet >= QUIET_SECONDS_IF_WHOLE and is_one_line(file) then
-    return true
-  end
-  return not plain and entry.plain and entry.key ~= nil or (entry.moved ~= nil or not plain) and quiet >= QUIET_SECONDS
-end
-
----@param entry Entry
----@param file Sighting|Entry
----@param now integer
-local function note_sighting(entry, file, now)
-  entry.path, entry.identity, entry.size, entry.modified = file.path, file.identity, file.size, file.modified
-  entry.checked, entry.missing = now, nil
-  if file.plain ~= nil then
-    entry.plain = file.plain
-  end
-end
-
----@param entry Entry
----@return boolean
-local function was_read_whole(entry)
-  local format = entry.key and not entry.open and catalog.find("format", native.decode(entry.key)[1])
-  return format and format.read ~= nil or false
 end
 
 ---@param job Job
@@ -138,20 +62,20 @@ function Tracker:consider(job, entry, file, now)
   entry.moved = entry.moved or renamed and now or nil
   local same_size = file.identity == entry.identity and file.size == entry.size
   local grown = not same_size or entry.waiting and not rotation.unchanged(file, entry)
-  if entry.ignored or entry.waiting == "skipped" and (same_size or entry.size >= HEAD_SIZE) then
-    return note_sighting(entry, file, now)
+  if entry.ignored or entry.waiting == "skipped" and (same_size or entry.size >= tracked.HEAD_SIZE) then
+    return tracked.note_sighting(entry, file, now)
   elseif entry.key and entry.plain and file.plain ~= false then
     grown = file.size > entry.length
   end
-  local ending = is_over(entry, file, now)
-  if grown and was_read_whole(entry) then
+  local ending = tracked.is_over(entry, file, now)
+  if grown and tracked.was_read_whole(entry) then
     if file.plain and file.size > entry.length then
       self:trouble(file.path, "it grew after it was read whole, and the rest is not counted")
     end
-  elseif grown or ending and (is_unfinished(entry) or entry.waiting or entry.open and not entry.plain) then
+  elseif grown or ending and (tracked.is_unfinished(entry) or entry.waiting or entry.open and not entry.plain) then
     self:place(job, entry, { file = file, ending = ending })
   else
-    note_sighting(entry, file, now)
+    tracked.note_sighting(entry, file, now)
   end
 end
 
@@ -174,7 +98,7 @@ function Tracker:miss(job, entry, now)
     if entry.named and not entry.moved then
       table.insert(self.losses, layout:format(native.printable(entry.name), entry.line - 1))
     end
-    if is_unfinished(entry) then
+    if tracked.is_unfinished(entry) then
       self:place(job, entry, { ending = true })
     end
   elseif entry.waiting then
@@ -201,7 +125,7 @@ end
 function Tracker:ignore(file, why, now)
   local entry = { name = file.origin or file.path, ignored = why, start = file.start, rank = 0, base = 0 }
   entry.length, entry.print = rotation.trace(file, rotation.GLANCE)
-  note_sighting(entry, file, now)
+  tracked.note_sighting(entry, file, now)
   self.entries[#self.entries + 1], self.changed = entry.length and entry, true
 end
 
@@ -218,45 +142,16 @@ function Tracker:add_fresh(job, fresh, now)
     if file.listed or self.watched[file.origin] then
       local name = file.origin or file.path
       bases[name] = bases[name] and (bases[name] + (1 << OFFSET_BITS)) % (1 << OFFSET_BITS + GENERATION_BITS) or 0
-      local entry = { name = name, named = file.named, rank = self.ranks, base = bases[name], start = file.start }
+      local entry = { name = name, named = file.named, rank = self.ranks, base = bases[name] }
+      entry.start = assert(file.start):match("^.*[^\0]") or "" -- NULs at the end may yet be written over
       entry.path, entry.identity, entry.checked, entry.length = file.path, file.identity, now, 0
       entry.moved = file.origin and now or self.survey:is_rotation(file) and 0 or nil
       self.entries[#self.entries + 1], self.ranks = entry, self.ranks + 1
-      self:place(job, entry, { file = file, ending = is_over(entry, file, now) })
+      self:place(job, entry, { file = file, ending = tracked.is_over(entry, file, now) })
     elseif file.origin then
       self:ignore(file, "old", now)
     end
   end
-end
-
----A look at the files during which none was renamed, made or removed; nil if they never keep still.
----@return Matching?
-function Tracker:look()
-  local survey = Survey.take(self.given, self.entries, self.survey)
-  for _ = 1, MOST_LOOKS do
-    local matching = rotation.match(self.entries, survey.files)
-    self.survey = (matching.eventful or not survey.listing.complete) and Survey.take(self.given, self.entries, survey)
-      or survey
-    if self.survey == survey or self.survey:agrees_with(survey) then
-      self.survey, self.listing = survey, survey.listing
-      return matching
-    end
-    survey = self.survey
-  end
-  self.listing = survey.listing
-  return nil
-end
-
----@param entry Entry
----@return Sighting?
-function Tracker:held_file(entry)
-  local held = self.holds and self.holds[entry]
-  local file = held and native.stat(held.path) --[[@as Sighting?]]
-  if held and file and not entry.missing and file.identity == entry.identity then
-    file.path = held.path
-    return select(2, rotation.trace(file, entry.length)) == entry.print and file or nil
-  end
-  return nil
 end
 
 ---Finds what has changed, and gets the job ready to read it.
@@ -264,14 +159,16 @@ end
 function Tracker:poll(job)
   local now = native.now()
   if self.holds then
-    self:update_holds()
+    self.holds:update(self.entries)
   end
-  local matching, kept = self:look(), {}
+  local survey, matching = Survey.match(self.given, self.entries, self.survey)
+  self.survey, self.listing = survey, survey.listing
   if not matching then
     return table.insert(self.listing.warnings, "files kept being renamed, so the new lines wait for the next look")
   end
+  local kept = {}
   for _, entry in ipairs(self.entries) do
-    local file = matching.files[entry] or self:held_file(entry)
+    local file = matching.files[entry] or self.holds and self.holds:find(entry)
     if file and not file.problem then
       self:consider(job, entry, file, now)
     end
@@ -280,7 +177,7 @@ function Tracker:poll(job)
   self.entries = kept
   self:add_fresh(job, matching.fresh, now)
   for _, file in ipairs(matching.copies) do
-    if file.settled or now - file.modified >= QUIET_SECONDS then
+    if file.settled or now - file.modified >= tracked.QUIET_SECONDS then
       self:ignore(file, "copy", now)
     end
   end
@@ -307,26 +204,9 @@ function Tracker:account_for_inputs()
   table.move(self.losses, 1, #self.losses, #listing.warnings + 1, listing.warnings)
 end
 
----Keeps open the named files that may still grow.
-function Tracker:update_holds()
-  local count, now = 0, native.now()
-  for entry, held in pairs(self.holds) do
-    local over = entry.missing or entry.identity ~= held.identity or is_over(entry, entry, now)
-    self.holds[entry], count = not over and held or nil, count + (over and 0 or 1)
-    local _ <close> = over and held.handle or nil
-  end
-  for _, entry in ipairs(self.entries) do
-    local wanted = entry.named and entry.open and not entry.moved and not entry.missing and entry.plain
-    if wanted and not self.holds[entry] and count < MOST_HELD then
-      local handle, path = native.hold(entry.path)
-      self.holds[entry], count = handle and { handle = handle, path = path, identity = entry.identity }, count + 1
-    end
-  end
-end
-
 ---Takes the marks from the job after a round.
 ---@param job Job
----@return boolean again a file that can only be read whole was found
+---@return boolean again a file was rotated since the look, or can only be read whole
 function Tracker:settle(job)
   local states, now, again = job:reader().states, native.now(), false
   for entry, due in pairs(self.due) do
@@ -335,16 +215,18 @@ function Tracker:settle(job)
     if outcome == "read" then
       entry.open, entry.stateful, self.changed = not due.ending, states[index] ~= nil, true
     end
+    again = again or outcome == "stale" or outcome == "whole" and not entry.waiting
     if outcome ~= "stale" then
-      again = again or outcome == "whole" and not entry.waiting
       entry.waiting, self.news = outcome ~= "read" and outcome or nil, true
-      note_sighting(entry, file or entry, now)
+      tracked.note_sighting(entry, file or entry, now)
       entry.missing = not file and now or nil
+    elseif not entry.key then
+      entry.identity = "" -- nothing was read, so the next look may as well take it for a new file
     end
     self:place(job, entry)
   end
   if self.holds then
-    self:update_holds()
+    self.holds:update(self.entries)
   end
   return again
 end
@@ -353,7 +235,7 @@ end
 ---@param job Job
 function Tracker:place_unfinished(job)
   for _, entry in ipairs(self.entries) do
-    if is_unfinished(entry) then
+    if tracked.is_unfinished(entry) then
       self:place(job, entry)
     end
   end
@@ -388,7 +270,7 @@ end
 ---@param job Job
 function Tracker:end_all(job)
   for _, entry in ipairs(self.entries) do
-    if is_unfinished(entry) and not (entry.carry or ""):find("[^\n]$") then
+    if tracked.is_unfinished(entry) and not (entry.carry or ""):find("[^\n]$") then
       self:place(job, entry, { file = entry.waiting and entry or nil, ending = true })
     end
   end
@@ -400,7 +282,7 @@ function Tracker:has_unfinished()
     return true
   end
   for _, entry in ipairs(self.entries) do
-    if is_unfinished(entry) then
+    if tracked.is_unfinished(entry) then
       return true
     end
   end

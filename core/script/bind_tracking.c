@@ -1,7 +1,7 @@
 /* Files, as the Lua that saves, resumes and follows needs them. A failure returns nil and the reason. */
-#include "engine/track.h"
-
+#include "input/stream.h"
 #include "script/bindings.h"
+#include "script/guard.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -100,7 +100,7 @@ static int close_handle(lua_State *lua) {
     return 0;
 }
 
-void bind_watch(lua_State *lua) {
+void bind_tracking(lua_State *lua) {
     static const luaL_Reg methods[] = {
         {"lock", lock}, {"text", read_text}, {"close", close_handle}, {NULL, NULL}};
     static const luaL_Reg functions[] = {

@@ -1,0 +1,16 @@
+/* What text gains on its way through a web page, mail or a terminal: no-break spaces and colour codes. */
+#ifndef MOONSIFT_PLAIN_TEXT_H
+#define MOONSIFT_PLAIN_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool may_be_made_plain(const char *text, size_t length);
+
+/* Makes each no-break space a space and drops each colour code. Returns the new length. */
+size_t shorten_to_plain(char *text, size_t length);
+
+/* The same for whole lines, which are padded. NULs in front keep each as long as it was. */
+void make_text_plain(char *text, const char *end, bool wide);
+
+#endif
