@@ -34,6 +34,7 @@ end
 
 return format {
   about = "HTCondor daemon statistics: two or more snapshots from condor_status -long or -json",
+  plain_text = true,
   options = { attrs = { about = "more counters to list, by attribute name", value = "A,B" } },
 
   kind { "probe", "Item", COLUMNS, "type, name, t_old:time, t_new:time, latest:bool", time = "t_new" },
@@ -74,8 +75,8 @@ return format {
   end,
 
   state = "run",
-  start = function()
-    return { daemons = {}, by_label = {}, paths = {}, ads = 0 }
+  start = function(_, kinds)
+    return { daemons = {}, by_label = {}, paths = {}, ads = 0, lists_ads = kinds.ad }
   end,
   finish = function(self)
     require("snapshots").finish(self)

@@ -12,54 +12,6 @@ local NAMES = {
   [40] = "file transfer",
 }
 
--- Not anchored, because after a write that was cut short the next event starts in mid-line.
-local HEADER = regex(
-  [[(?<code>\d{3}) \((?<cluster>-?\d+)\.(?<proc>-?\d+)\.-?\d+\) ]]
-    .. [[(?:(?<_undated>\d\d/\d\d \d\d:\d\d:\d\d)(?:\.\d+)?(?<_utc>Z)?|(?<_dated>\d{4}-\d\d-\d\d[ T]\d\d:\S+))]]
-)
-local TIME_OF_TEXT = [[coalesce(choose(_utc == nil, time(_undated, "%m/%d %H:%M:%S")),
-                                time(_undated .. _utc, "%m/%d %H:%M:%S%z"), floor(time(_dated)))]]
-
-local function cut_short()
-  warn("an event has no end, so it is left out")
-end
-
----@param name string
----@param attribute string
----@return table
-local function from_xml(name, attribute)
-  return split { "_text", regex(('<a n="%s"><[irs]>(?<%s>[^<]*)'):format(attribute, name)) }
-end
-
--- For each syntax: what starts and ends an event, and how to find what every event has.
-local SYNTAXES = {
-  text = function(follow)
-    local fields = { time = TIME_OF_TEXT, _body = 'choose(_detailed and _rest ~= "...", _rest)' }
-    fields.MemoryUsage = [[capture(_rest, "(\d+) +- +MemoryUsage")]]
-    return HEADER, "...{$}", line { "event", HEADER, follow, fields = fields }
-  end,
-  json = function(follow)
-    local fields = { code = "EventTypeNumber", time = "floor(time(EventTime))", _body = "choose(_detailed, _text)" }
-    local event = line { "event", json_fields { any_case = true }, follow, fields = fields, when = "code ~= nil" }
-    return template "{{", regex [[^}|^{.*}\s*$]], event
-  end,
-  xml = function(follow)
-    local event = line {
-      "event",
-      "<c>",
-      from_xml("code", "EventTypeNumber"),
-      from_xml("cluster", "Cluster"),
-      from_xml("proc", "Proc"),
-      from_xml("time", "EventTime"),
-      from_xml("MemoryUsage", "MemoryUsage"),
-      follow,
-      fields = { time = "floor(time(time))", _body = "choose(_detailed, _text)" },
-      when = "code ~= nil",
-    }
-    return template "<c>", regex [[^</c>|^<c>.*</c>\s*$]], event
-  end,
-}
-
 ---@param head string
 ---@return "text"|"json"|"xml"
 local function syntax_of(head)
@@ -68,6 +20,7 @@ end
 
 return format {
   about = "HTCondor's job event logs, as text, JSON or XML",
+  plain_text = true,
   report = "jobs",
   every_line = true,
   in_order = true,
@@ -88,8 +41,7 @@ return format {
       event = pure(function(code)
         return NAMES[code] or "other"
       end),
-      _detailed = "code == 5 or code == 0 or code == 4 or code == 12 or code == 9",
-      _memory = "choose(code == 6, number(MemoryUsage))",
+      _identity = "choose(code <= 5, hash(cluster, proc, code, time))", -- others may repeat within a second
     },
   },
   kind { "incomplete_event" },
@@ -107,23 +59,20 @@ return format {
     return { syntax = syntax_of(head) }
   end,
   layout = function(header)
-    local events = require "condorevents"
-    local starts, ends, event = SYNTAXES[header.syntax](events.follower(events["from_" .. header.syntax]))
-    return {
-      starts = starts,
-      ends = ends,
-      line { "incomplete_event", starts, cut_short, when = "not _closed" },
-      event,
-      line { regex [[^(?:\.\.\.\s*$|<\?xml|<!DOCTYPE|</?classads>)]] },
-    }
+    return require("condorlines").layout(header.syntax)
   end,
+  functions = {
+    fill_blanks = function(cells, headings)
+      return require("condorsyntax").fill_blanks(cells, headings)
+    end,
+  },
 
   state = "run",
   start = function()
-    return { logs = {}, count = 0 }
+    return { logs = {}, told = {}, count = 0 }
   end,
   finish = function(self)
-    require("condorevents").finish(self)
+    require("condorlogs").finish(self)
   end,
 
   top = { from = "job", by = "status, state", show = "count, sum(wall_s), sum(cpu_s), max(mem_used)" },

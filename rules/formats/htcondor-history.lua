@@ -54,8 +54,10 @@ end
 ---@param banners boolean
 ---@return table layout
 local function long_form(banners)
+  local prompt = require "prompt"
   return {
     ends = banners and "***" or regex [[^\s*$|^\*\*\*]],
+    line { regex("^" .. prompt.REGEX), prompt.fail, when = "_rest == nil" },
     line { "incomplete_ad", ANY, cut_short, when = banners and "not _closed" or "false" },
     line { "job", key_values { separator = "\n", any_case = true }, when = IS_JOB, fields = FIELDS },
     line { "-- " },
@@ -102,6 +104,7 @@ end
 
 return format {
   about = "HTCondor's job ads: the history file, or condor_history and condor_q with -long or -json",
+  plain_text = true,
   report = "jobs",
   every_line = true,
 

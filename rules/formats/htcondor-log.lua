@@ -10,6 +10,7 @@ local SIGNS = { "%(pid:%d+%) ", "%(D_%u", "%*%* condor_", "DaemonCore", "slot%d[
 
 return format {
   about = "HTCondor's daemon logs, such as SchedLog: starts, shadows and their exit reasons",
+  plain_text = true,
   every_line = true,
 
   detect = function(head, file)
@@ -31,7 +32,7 @@ return format {
   end,
 
   -- A line with no stamp goes on with the message before it.
-  starts = regex(STAMP),
+  starts = regex(("^(?:%s|%s)"):format(STAMP, require("prompt").REGEX)),
 
   kind { "message", "time:time, pid:id, category, event, daemon, job, code:id, meaning, message" },
   line {

@@ -4,21 +4,15 @@ local classad = {}
 ---@class Ad
 ---@field values table<string, any> by name in lower case
 ---@field spellings table<string, string> each name as written
----@field unread? boolean the values are still as the long form writes them; see classad.get
+---@field long? boolean the values that are not numbers are still as the long form writes them; see classad.get
 
 local WORDS = { ["true"] = true, ["false"] = false }
 
----A value of the long form. Anything that would need evaluating stays text.
----@param text string?
----@return any
+---A value of the long form that is not a number. Anything that would need evaluating stays text.
+---@param text string
+---@return string|boolean|nil
 function classad.value(text)
-  if not text then
-    return nil
-  end
-  local number = tonumber(text)
-  if number and not text:find("^[+-]?0[xX]") then
-    return number
-  elseif text:find('^".*"$') then
+  if text:find('^".*"$') then
     return (text:sub(2, -2):gsub('\\"', '"'))
   end
   local word = text:lower()
@@ -28,7 +22,7 @@ function classad.value(text)
   return word ~= "undefined" and word ~= "error" and not word:find('^real%("%-?[ni]%a%a"%)$') and text or nil
 end
 
-local ATTRIBUTES = key_values { separator = "\n", any_case = true }
+local ATTRIBUTES = key_values { separator = "\n", any_case = true, numbers = true }
 
 ---One ad in the long form; nil if the text has no attributes. Of a repeated name, the last counts.
 ---@param text string
@@ -36,7 +30,7 @@ local ATTRIBUTES = key_values { separator = "\n", any_case = true }
 function classad.from_long(text)
   local values, spellings =
     ATTRIBUTES:match(text:find("#", 1, true) and text:gsub("%f[^\n%z][ \t]*#[^\n]*", "") or text)
-  return values and { values = values, spellings = spellings, unread = true }
+  return values and { values = values, spellings = spellings, long = true }
 end
 
 ---@param ad Ad
@@ -44,10 +38,28 @@ end
 ---@return any
 function classad.get(ad, name)
   local value = ad.values[name:lower()]
-  if ad.unread then
+  if ad.long and type(value) == "string" then
     return classad.value(value)
   end
   return value
+end
+
+---@param ad Ad
+---@param name string in any letter case, and quickest in lower case
+---@return number?
+function classad.number(ad, name)
+  local value = ad.values[name] or ad.values[name:lower()]
+  return type(value) == "number" and value or nil
+end
+
+---@param ad Ad
+---@return integer attributes
+function classad.count(ad)
+  local count = 0
+  for _ in pairs(ad.spellings) do
+    count = count + 1
+  end
+  return count
 end
 
 ---@param object table an ad as JSON gives it

@@ -14,6 +14,8 @@ condorjob.kind = kind {
                      "unknown")]],
     cpu_s = "cpu_user_s + cpu_sys_s",
     wait_s = "choose(start < submit, 0, start - submit)",
+    -- Every schedd counts its ids from 1. An event log's zone may be unknown, but shifts times by whole quarter hours.
+    _identity = "hash(id, submit % 900, submit // 1000000)",
   },
 }
 

@@ -1,5 +1,5 @@
 -- What two snapshots of an HTCondor daemon's statistics say about the time between them.
-local classad = require "classad"
+local number = require("classad").number
 
 local daemoncore = {}
 
@@ -9,14 +9,6 @@ daemoncore.NO_STATISTICS = "These ads hold no runtime statistics. Take them with
 local CLOCKS = { "StatsLastUpdateTime", "MyCurrentTime", "LastHeardFrom" }
 local BUSY =
   { signal = "DCSignalRuntime", timer = "DCTimerRuntime", socket = "DCSocketRuntime", pipe = "DCPipeRuntime" }
-
----@param ad Ad
----@param name string
----@return number?
-local function number(ad, name)
-  local value = classad.get(ad, name)
-  return type(value) == "number" and value or nil
-end
 
 ---@param a number?
 ---@param b number?

@@ -64,12 +64,12 @@ end
 ---@param ad Ad
 ---@param path string
 function snapshots.add(series, ad, path)
-  local my_type, name, attributes = classad.get(ad, "MyType"), classad.get(ad, "Name"), 0
-  for _ in pairs(ad.spellings) do
-    attributes = attributes + 1
-  end
+  local my_type, name = classad.get(ad, "MyType"), classad.get(ad, "Name")
   local clock, time = daemoncore.clock(ad, ad)
-  emit("ad", { type = my_type, name = name, attributes = attributes, time = clock and time })
+  emit(
+    "ad",
+    { type = my_type, name = name, attributes = series.lists_ads and classad.count(ad), time = clock and time }
+  )
   local label = ("%s %s"):format(my_type or "an ad of no type", name or "with no name")
   local daemon = series.by_label[label] or { label = label, type = my_type, name = name }
   table.insert(series.daemons, not series.by_label[label] and daemon or nil)

@@ -1,6 +1,4 @@
 -- Stands in for both of HTCondor's condor_top tools, in their layouts, with the right values.
-local ranked = require "ranked"
-
 local USAGE = [[
 Usage: condor-top [-n] [-c N] OLD NEW
        condor-top [-c default|runtime|count|all] [-s COLUMN] [--attrs A,B] OLD NEW
@@ -19,6 +17,8 @@ local COLUMN_SETS = {
   all = "TotalRt, InstRt, InstAvg, TotAvg, TotMax, TotMin, RtPctAvg, RtPctMax, RtSigmas, "
     .. "TotalCt, InstCt, InstRate, AvgRate, CtPctAvg",
 }
+local HEALTH = "type, name, place, probes, t_old, t_new, duty_cycle_pct, ops_per_second, recent_duty_cycle_pct, "
+  .. "recent_seconds, image_kib, rss_kib, sys_cpu_s, user_cpu_s"
 local NUMBERED_COLUMNS = { [0] = "TotalRt", "InstAvg", "TotAvg", "InstRate", "TotalCt", "TotMax", "Item" }
 local VALUED =
   { c = "columns", s = "sort_column", ["-attrs"] = "attrs", ["-columns"] = "columns", ["-sort"] = "sort_column" }
@@ -119,7 +119,7 @@ end
 
 ---@return string
 local function sort_column()
-  for _, column in ipairs(ranked.names(COLUMN_SETS.all .. ", Item")) do
+  for column in (COLUMN_SETS.all .. ", Item"):gmatch("%a+") do
     if column:lower() == (options.sort_column or ""):lower() then
       return column
     end
@@ -150,7 +150,7 @@ local function write_later_layout(health, items, write)
   write(("Runtime stats from %s to %s:\n"):format(from, to))
   sort_by(items, sort_column())
   local lines = { [0] = "" }
-  for _, column in ipairs(ranked.names(COLUMN_SETS[options.columns] or COLUMN_SETS.default)) do
+  for column in (COLUMN_SETS[options.columns] or COLUMN_SETS.default):gmatch("%a+") do
     local layout, width = cell_layout(items, column)
     lines[0] = lines[0] .. (" "):rep(width - #column) .. column .. " "
     for i, item in ipairs(items) do
@@ -160,6 +160,23 @@ local function write_later_layout(health, items, write)
   for i = 0, #items do
     write(lines[i], i == 0 and "Item" or encode.printable(items[i].Item), "\n")
   end
+end
+
+---@param items table[]
+---@param columns string
+---@return table[]
+local function notable(items, columns)
+  local ranked, kept = require "ranked", {}
+  local leaders = ranked.leaders(items, ranked.names(columns))
+  for _, item in ipairs(items) do
+    kept[#kept + 1] = leaders[item] and item or nil
+  end
+  return kept
+end
+
+---@return boolean
+local function wants_later_layout()
+  return (COLUMN_SETS[options.columns] or options.sort_column or options.attrs) ~= nil
 end
 
 return report {
@@ -173,28 +190,27 @@ return report {
   },
 
   format = "htcondor-ad",
-  tables = {
-    health = { from = "health", where = "latest", keep = true },
-    probes = { from = "probe", where = "latest", keep = true },
-  },
+  tables = function()
+    local first = "type, name, Item, TotalRt, InstAvg, TotAvg, InstRate, TotalCt, TotMax"
+    return {
+      health = { from = "health", where = "latest", keep = HEALTH },
+      probes = { from = "probe", where = "latest", keep = wants_later_layout() or first },
+    }
+  end,
 
   write = function(tables, write, context)
     local health = tables.health[1] or refuse("there are not two ads of one daemon to compare")
     for _, other in ipairs(tables.health) do
       health = other.place < health.place and other or health
     end
-    local later, items = COLUMN_SETS[options.columns] or options.sort_column or options.attrs, {}
+    local later, items = wants_later_layout(), {}
     for _, item in ipairs(tables.probes) do
       -- The later tool leaves out the handlers that only wrap others.
       local hidden = later and item.TotalRt and (item.Item:find("^Socket") or item.Item:find("^Pipe"))
       items[#items + 1] = item.type == health.type and item.name == health.name and not hidden and item or nil
     end
-    local leaders, shown = options.notable and ranked.leaders(items, ranked.names(context.format.top.notable)), {}
-    for _, item in ipairs(items) do
-      shown[#shown + 1] = (not leaders or leaders[item]) and item or nil
-    end
     local write_layout = later and write_later_layout or write_first_layout
-    write_layout(health, shown, write)
+    write_layout(health, options.notable and notable(items, context.format.top.notable) or items, write)
     return { health.probes == 0 and note(require("daemoncore").NO_STATISTICS) }
   end,
 
