@@ -1,5 +1,7 @@
 -- Grid Engine's accounting(5) file: colon-separated, or JSON Lines from Open Cluster Scheduler 9 on.
 local accounting = require "accounting"
+local merged = require "merged"
+local tasks = require "gridengine_tasks"
 local usage = require "gridengine_usage"
 
 -- Old files have 43 columns, and Univa's go on after the 45th.
@@ -21,13 +23,13 @@ local SHIFTED =
 local TIMES =
   { submit = "nullif(number(_submit), 0)", start = "nullif(number(_start), 0)", ["end"] = "nullif(number(_end), 0)" }
 
-local serial, parallel, task = usage.lines {
+local COLON_ROW = {
   ROW,
   split { "_head", SHIFTED },
   -- The numbers show up a line that was cut off and has the next joined to it.
   when = '(_42 == "NONE" and _41 >= 0 and _43 >= 0 or _maxvmem ~= nil) and _job >= 0',
   types = { _rss = { "size", unit = "1K" } },
-  fields = accounting.merged(TIMES, {
+  fields = merged(TIMES, {
     category = 'choose(_42 == "NONE", _40, _category)',
     _pe_task = 'choose(_42 ~= "NONE", _pe_id)',
     _vmem = 'choose(_42 == "NONE", _43, _maxvmem)',
@@ -42,10 +44,10 @@ local function measured(name)
   return ("coalesce(usage.eusage.%s, usage.usage.%s)"):format(name, name)
 end
 
-local json_serial, json_parallel, json_task = usage.lines {
+local JSON_ROW = {
   json_fields {},
   when = "job_number ~= nil",
-  fields = accounting.merged(TIMES, {
+  fields = merged(TIMES, {
     _job = "text(job_number)",
     _task = "task_number",
     _pe_task = "pe_taskid",
@@ -66,6 +68,8 @@ local json_serial, json_parallel, json_task = usage.lines {
   }),
 }
 
+local TASK_ROW = regex [[(?m)^(?:[^:\n]*+:){40}[\d.]++:(?!NONE:|:|[\d.]+:)|"pe_taskid": *"(?!NONE"|")]]
+
 -- The file's four comments, a pasted prompt and a line that was cut may come before the first whole row.
 local LINES_SEARCHED = 7
 
@@ -80,11 +84,13 @@ end
 
 return format {
   about = "Grid Engine's accounting file, colon-separated or JSON Lines",
+  plain_text = true,
   every_line = true,
   report = "jobs",
   top = accounting.top,
   state = "file",
-  finish = usage.finish,
+  start = tasks.start,
+  finish = tasks.finish,
 
   detect = function(head)
     local rows = head:sub(1, 4096):gmatch("[^\r\n]+")
@@ -99,14 +105,16 @@ return format {
 
   require("job").kind,
   usage.kind,
-  line { "#" },
-  json_serial,
-  json_parallel,
-  json_task,
-  serial,
-  parallel,
-  task,
-  line { regex "^.?$" },
+  header = function(head)
+    return { has_tasks = TASK_ROW:match(head) ~= nil }
+  end,
+  layout = function(header)
+    local layout = { line { "#" } }
+    usage.add_lines(layout, JSON_ROW, header)
+    usage.add_lines(layout, COLON_ROW, header)
+    table.insert(layout, line { regex "^.?$" })
+    return layout
+  end,
 
   examples = {
     {

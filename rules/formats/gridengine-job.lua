@@ -12,7 +12,7 @@ local PROGRESS = regex(
   [[CpuUser += *(?:(?<cpu>[^\s=]++) *s)?(?:[^V]*+VirtMem *= *(?<vmem>\S+ *[kKMGT]?B))?]]
     .. [[(?:[^D]*+DiskUsed *= *(?<disk>\S++(?: +[kKMGT]?B?\b(?<=\w))?))?]]
 )
-local WIDE_TITLE, SLURM_BANNER_LINES, MOST_PROGRESS_LINES = 70, 16, 100
+local WIDE_TITLE, SLURM_BANNER_LINES, JOB_FIELDS = 70, 16, 64
 
 local EXIT_STATUSES = {
   [0] = "ok",
@@ -59,23 +59,7 @@ local function runs_in(name)
   return first, runs and (runs.last or runs[2]) or first
 end
 
----A job may report its progress thousands of times. Only each figure's last value counts, so the lines are put
----aside as they come, and read from the end.
----@param job table
-local function read_progress(job)
-  local lines, cpu, vmem, disk = job.progress_lines or {}, nil, nil, nil
-  for i = #lines, 1, -1 do
-    local seen = assert(PROGRESS:match(lines[i]))
-    cpu, vmem, disk = cpu or seen.cpu, vmem or seen.vmem, disk or seen.disk
-    if cpu and vmem and disk then
-      break
-    end
-  end
-  job.progress_cpu, job.progress_vmem = cpu or job.progress_cpu, vmem or job.progress_vmem
-  job.progress_disk, job.progress_lines = disk or job.progress_disk, nil
-end
-
----Emits the job that has been read, and starts the next.
+---Emits the job that has been read.
 ---@param self table
 local function close_job(self)
   local job = self.job
@@ -92,7 +76,6 @@ local function close_job(self)
   if job.state ~= "unknown" then
     job.ok_strict = job.state == "completed" and job.MEM_REQ and job.DISK_REQ or false
   end
-  read_progress(job)
   -- The footer's figures are the better ones, but accounting sometimes gives no memory, or a CPU time of 0.
   job.cpu_s = convert("duration", job.cpu_s) ~= 0 and job.cpu_s or job.progress_cpu or job.cpu_s
   job.vmem_last, job.scratch_used = job.vmem_last or job.progress_vmem, job.scratch_used or job.progress_disk
@@ -101,7 +84,15 @@ local function close_job(self)
     job.wall_s = started and ended and ended - started
   end
   emit("job", job)
-  self.job = {}
+end
+
+---Ends the job so far, if it has come far enough that a header must be another's.
+---@param self table
+local function begin_job(self)
+  if self.job.name or self.job.footer then
+    close_job(self)
+    self.job = new_table(0, JOB_FIELDS)
+  end
 end
 
 ---A line of a box, `* KEY: VALUE *`. The value stops before a remark in brackets. One that is cut short does not match.
@@ -160,6 +151,7 @@ local OUR_BOX = regex [[(?m)^\*\h*(?:(?:Grid Engine|SLURM) Batch System|Jobname:
 
 return format {
   about = "Batch job logs with CC-IN2P3's header and footer, from Grid Engine, Slurm or BQS",
+  plain_text = true,
   report = "jobs",
   options = {
     run_pattern = {
@@ -191,15 +183,16 @@ return format {
 
   -- A file with a job's name is one even if the job printed nothing, but any format that knows the text beats that.
   detect = function(head, file)
-    return head:find("* ", 1, true) and OUR_BOX:match(head) ~= nil or identity_in(file.path) and -1 or false
+    local has_stars = head:find("^%*") or head:find("\n*", 1, true)
+    return has_stars and OUR_BOX:match(head) ~= nil or identity_in(file.path) and -1 or false
   end,
 
   state = "file",
   start = function(file)
-    return { path = file.path, job = {}, banner_end = 0 }
+    return { path = file.path, job = new_table(0, JOB_FIELDS), banner_end = 0 }
   end,
   finish = function(self)
-    if next(self.job) or identity_in(self.path) then
+    if next(self.job) or self.has_progress or identity_in(self.path) then
       close_job(self)
     else
       warn("no line of a job log was found")
@@ -223,13 +216,12 @@ return format {
   request("MEM_REQ", "mem_req"),
   request("DISK_REQ", "scratch_req"),
   line {
-    regex "CpuUser +=",
-    function(self, _head)
-      local lines = self.job.progress_lines or {}
-      self.job.progress_lines, lines[#lines + 1] = lines, _head
-      if #lines == MOST_PROGRESS_LINES then
-        read_progress(self.job)
-      end
+    PROGRESS,
+    latest = true,
+    function(self, cpu, vmem, disk)
+      local job = self.job
+      job.progress_cpu, job.progress_vmem = cpu or job.progress_cpu, vmem or job.progress_vmem
+      job.progress_disk, self.has_progress = disk or job.progress_disk, true
     end,
   },
 
@@ -237,9 +229,7 @@ return format {
   line {
     regex [[^\*\h*Grid Engine Batch System\h*\*]],
     function(self, _line, _head)
-      if self.job.name or self.job.footer then
-        close_job(self)
-      end
+      begin_job(self)
       self.job._line, self.job.dialect = _line, #_head < WIDE_TITLE and "ge-2011" or "ge-2020"
     end,
   },
@@ -312,9 +302,8 @@ return format {
   banner("Job name", function(self, value)
     if self.job._line == self.title_line then
       return
-    elseif self.job.name or self.job.footer then
-      close_job(self)
     end
+    begin_job(self)
     local job = self.job
     job._line, job.dialect, job.name, job.start = self.title_line, "slurm", value, self.date
   end),

@@ -1,5 +1,6 @@
 -- What `qacct -j` prints: a block of keys and values for each run, and perhaps a table of totals.
 local accounting = require "accounting"
+local tasks = require "gridengine_tasks"
 local usage = require "gridengine_usage"
 
 ---Univa's stamps have the month first.
@@ -10,7 +11,7 @@ local function moment(key)
   return (layouts:gsub("KEY", key))
 end
 
-local serial, parallel, task = usage.lines {
+local BLOCK = {
   key_values { separator = "\n", assign = " " },
   when = "jobnumber ~= nil and maxvmem ~= nil",
   types = { _one_process = { "size", unit = "1K" } },
@@ -42,32 +43,39 @@ local serial, parallel, task = usage.lines {
   },
 }
 
+local RULE, TASK_BLOCK = ("="):rep(20), regex [[\npe_taskid\W++(?!NONE)]]
+
+local function cut_short()
+  fail("the job's block is cut short")
+end
+
 return format {
   about = "Grid Engine's qacct -j",
+  plain_text = true,
   every_line = true,
   report = "jobs",
   top = accounting.top,
   state = "file",
-  finish = usage.finish,
+  start = tasks.start,
+  finish = tasks.finish,
 
   detect = function(head)
     return head:sub(1, 2048):find("=====%s+qname ") ~= nil
   end,
 
-  starts = "===================={:[=]*}{$}",
+  starts = RULE .. "{:[=]*}{$}",
   require("job").kind,
   usage.kind,
-  serial,
-  parallel,
-  task,
-  line {
-    "====================",
-    when = [[matches(_rest, "(?m)^(?:qname|jobnumber) ")]],
-    function()
-      fail("the job's block is cut short")
-    end,
-  },
-  line { "====================" },
+  header = function(head)
+    return { has_tasks = TASK_BLOCK:match(head) ~= nil }
+  end,
+  layout = function(header)
+    local layout = {}
+    usage.add_lines(layout, BLOCK, header)
+    table.insert(layout, line { RULE, cut_short, when = [[matches(_rest, "(?m)^(?:qname|jobnumber) ")]] })
+    table.insert(layout, line { RULE })
+    return layout
+  end,
 
   examples = {
     {

@@ -28,6 +28,18 @@ local function finish(self)
   self.job, self.part = nil, nil
 end
 
+---@param line_number integer
+---@return table
+local function new_job(line_number)
+  -- Naming the fields to come makes room for them at once, which is much quicker than growing the table.
+  -- stylua: ignore
+  return {
+    _line = line_number, id = nil, name = nil, user = nil, cluster = nil, queue = nil, workdir = nil, submit = nil,
+    start = nil, cpus = nil, nodes = nil, state = nil, exit_code = nil, cpu_s = nil, wall_s = nil, mem_used = nil,
+    mem_req = nil,
+  }
+end
+
 ---Whether this line is the first after a second or later line of dashes, and so is outside the script.
 ---@param self LsfState
 ---@param line_number integer
@@ -52,11 +64,11 @@ local function in_top(self)
   return self.part == "top" and self.job or {}
 end
 
----@param text string? ` at DATE` and the like
+---The job's own output may have lines like the report's, so a stamp is converted only once it is known to be one.
+---@param stamp string?
 ---@return number?
-local function time_in(text)
-  local stamp = text and text:match("%a%a%a +%a%a%a +%d+ +%d+:%d+:%d+ +%d+")
-  return stamp and convert("time", (stamp:gsub(" +", " ")))
+local function time_of(stamp)
+  return stamp and (convert("time", stamp) or convert("time", stamp:match("^.*%d")))
 end
 
 ---@param self LsfState
@@ -93,7 +105,9 @@ local function time_line(template, field)
   return line {
     template,
     function(self, stamp)
-      in_top(self)[field] = time_in(stamp)
+      if self.part == "top" then
+        self.job[field] = time_of(stamp)
+      end
     end,
   }
 end
@@ -114,6 +128,7 @@ end
 
 return format {
   about = "The reports that LSF adds to a job's output",
+  plain_text = true,
   report = "jobs",
   top = accounting.top,
   state = "file",
@@ -127,31 +142,34 @@ return format {
   end,
 
   require("job").kind,
-  kind { "job", "cluster, workdir" },
+  kind { "job", "cluster, workdir", fields = { _identity = accounting.identity } },
 
   line {
     SENDER,
     function(self, _line)
       if self.part ~= "script" or is_past_script(self, _line) then
         finish(self)
-        self.job, self.part, self.hosts = { _line = _line }, "top", {}
+        self.job, self.part, self.hosts = new_job(_line), "top", {}
       end
     end,
   },
   line {
     "Subject: Job {id}: {rest}",
-    function(self, id, rest)
+    fields = {
+      state = 'choose(ends_with(rest, " Done"), "completed", ends_with(rest, " Exited"), "failed", "unknown")',
+    },
+    function(self, id, state)
       local job = in_top(self)
-      job.id, job._subject_state =
-        id, rest:find(" Done$") and "completed" or rest:find(" Exited$") and "failed" or "unknown"
+      job.id, job._subject_state = id, state
     end,
   },
   line {
     "Job <{name}> was submitted from host <{}> by user <{user}>{rest}",
-    function(self, name, user, rest)
+    split { "rest", " in cluster <{cluster}>" },
+    split { "rest", "{} at {stamp}" },
+    function(self, name, user, cluster, stamp)
       local job = in_top(self)
-      job.name, job.user = name ~= "" and name or nil, user
-      job.cluster, job.submit = rest:match("cluster <(.-)>"), time_in(rest)
+      job.name, job.user, job.cluster, job.submit = name ~= "" and name or nil, user, cluster, time_of(stamp)
     end,
   },
   line {
@@ -170,7 +188,7 @@ return format {
   },
   time_line("Started at {stamp}", "start"),
   time_line("Terminated at {stamp}", "end"),
-  time_line("Results reported {stamp}", "_reported"),
+  time_line("Results reported {} {stamp}", "_reported"),
 
   line {
     "Your job looked like:",

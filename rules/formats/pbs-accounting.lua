@@ -96,6 +96,7 @@ local FIELDS = {
 
 return format {
   about = "The accounting log of PBS Pro, OpenPBS and Torque",
+  plain_text = true,
   every_line = true,
   report = "jobs",
   top = accounting.top,
@@ -113,7 +114,7 @@ return format {
   end,
 
   require("job").kind,
-  kind { "job", "group, project, hosts" },
+  kind { "job", "group, project, hosts", fields = { _identity = accounting.identity } },
   line {
     "job",
     "{_stamp:[^;]};{_type:[ER]};{id};{_pairs}",

@@ -1,5 +1,6 @@
 -- The log of Slurm's jobcomp/filetxt plugin: a line for each run that ended, with no CPU or memory use.
 local accounting = require "accounting"
+local merged = require "merged"
 local slurm = require "slurm"
 
 -- Name and WorkDir hold any text, unquoted, so each runs up to the keys that must follow it.
@@ -10,6 +11,7 @@ local RUN = regex [[(?x) ^JobId=(?<_job>\d+) \ UserId=(?<user>[^(]*)\(\d*\) \ Gr
 
 return format {
   about = "Slurm's job completion log (jobcomp/filetxt)",
+  plain_text = true,
   every_line = true,
   report = "jobs",
   top = accounting.top,
@@ -19,7 +21,7 @@ return format {
   end,
 
   require("job").kind,
-  kind { "job", "group, cluster, qos, gpus:int, hosts, workdir" },
+  slurm.kind,
   line {
     "job",
     RUN,
@@ -38,7 +40,7 @@ return format {
       time_limit_s = slurm.minutes,
       _mem = slurm.requested_size,
     },
-    fields = accounting.merged(slurm.outcome, {
+    fields = merged(slurm.outcome, {
       id = 'coalesce(ArrayJobId .. "_" .. ArrayTaskId, HetJobId .. "+" .. HetJobOffset, _job)',
       account = "Account",
       cluster = "Cluster",

@@ -3,6 +3,7 @@ local accounting = require "accounting"
 
 return format {
   about = "Slurm accounting as sacct prints it: -P, -p or fixed width, with any columns",
+  plain_text = true,
   every_line = true,
   report = "jobs",
   top = accounting.top,
@@ -25,7 +26,7 @@ return format {
   end,
 
   require("job").kind,
-  kind { "job", "group, cluster, qos, gpus:int, hosts, workdir" },
+  require("slurm").kind,
 
   examples = {
     {

@@ -10,20 +10,11 @@ accounting.top = {
   sort = "core_hours",
 }
 
+---What makes two records the same run of a job. Reruns repeat the id, so a requeued run is known only by its start.
+accounting.identity =
+  [[choose(start ~= nil or state ~= "requeued", hash(id, floor(coalesce(start, `end`, submit, 0))))]]
+
 ---The type of a name that is left empty when there is none.
 accounting.name = { "text", null = "" }
-
----Several maps as one, in which the later win.
----@param ... table
----@return table
-function accounting.merged(...)
-  local all = {}
-  for _, map in ipairs { ... } do
-    for key, value in pairs(map) do
-      all[key] = value
-    end
-  end
-  return all
-end
 
 return accounting

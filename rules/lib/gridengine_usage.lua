@@ -1,10 +1,17 @@
 -- How Grid Engine's accounting becomes `job` records, whether it is read from the file or from qacct.
 -- A format gives `_job`, `_task`, `_pe_task`, `failed`, `_exit`, `_cpu`, `_rss`, `_vmem`, `category` and `deleted_by`.
 local accounting = require "accounting"
+local merged = require "merged"
+local tasks = require "gridengine_tasks"
 
 local usage = {}
 
-usage.kind = kind { "job", "group, project, hosts, failed:id, parallel_environment, category" }
+usage.kind = kind {
+  "job",
+  "group, project, hosts, failed:id, parallel_environment, category",
+  -- Each attempt of a job that cannot start has a row, and those are all alike.
+  fields = { _identity = ("choose(start ~= nil, %s)"):format(accounting.identity) },
+}
 
 ---@param resource string
 ---@return string expression
@@ -25,6 +32,10 @@ local TYPES = {
   category = NONE,
   _pe_task = NONE,
   _task = { "int", null = "undefined" },
+  start = "time",
+  ["end"] = "time",
+  failed = "id",
+  cpus = "int",
   _exit = "int",
   _cpu = "duration",
   _vmem = "size",
@@ -53,43 +64,21 @@ local FIELDS = {
   mem_eff = "choose(_hard_vmem == nil and _resident ~= nil, mem_used, vmem_used) / mem_req",
 }
 
--- A tightly integrated parallel job may have a row for each task, written before its own.
-local function keep_task(self, id, _cpu)
-  self[id] = (self[id] or 0) + (_cpu or 0)
-end
-
-local function claim_tasks(self, id)
-  local seconds = self[id] or 0
-  self[id] = nil
-  return seconds
-end
-
----The lines for a serial job, a parallel job and one of its tasks. The format has `state = "file"` and `usage.finish`.
+---Adds the lines for one spelling of the rows: jobs, parallel jobs that must wait for their tasks, and those tasks.
+---@param layout table
 ---@param row table the pattern and splits of a row, with `when`, `fields` and `types`
----@return table serial
----@return table parallel
----@return table task
-function usage.lines(row)
-  local function variant(items, condition, fields)
-    items.when = ("(%s) and %s"):format(row.when, condition)
-    items.fields, items.types = accounting.merged(FIELDS, row.fields, fields), accounting.merged(TYPES, row.types or {})
-    return line(items)
+---@param header { has_tasks: boolean } whether the start of the file has a task's row
+function usage.add_lines(layout, row, header)
+  local function add(condition, kind_or_function)
+    local items = { table.unpack(row) }
+    table.insert(items, type(kind_or_function) == "string" and 1 or #items + 1, kind_or_function)
+    items.when, items.types = ("(%s) and %s"):format(row.when, condition), merged(TYPES, row.types or {})
+    items.fields = merged(FIELDS, row.fields, { _has_tasks = header.has_tasks and "true" or tasks.any_seen })
+    table.insert(layout, line(items))
   end
-  local task = { table.unpack(row) }
-  table.insert(task, keep_task)
-  -- The tasks are claimed in `when`, so that a rerun never gets those of a run that the report left out.
-  local with_tasks = { _tasks = claim_tasks, cpu_s = FIELDS.cpu_s .. " + _tasks" }
-  return variant({ "job", table.unpack(row) }, "_pe_task == nil and parallel_environment == nil", {}),
-    variant({ "job", table.unpack(row) }, "_pe_task == nil and _tasks ~= nil", with_tasks),
-    variant(task, "_pe_task ~= nil", {})
-end
-
----@param self table<string, number> CPU seconds by job
-function usage.finish(self)
-  for _, id in ipairs(sorted_keys(self)) do
-    local sample = ("%s, %g s"):format(id, self[id])
-    warn("a parallel job's tasks are not followed by its own row, so their CPU time is left out", sample)
-  end
+  add("_pe_task == nil and (parallel_environment == nil or not _has_tasks)", "job")
+  add("_pe_task == nil", tasks.hold_job)
+  add("_pe_task ~= nil", tasks.add_task)
 end
 
 return usage

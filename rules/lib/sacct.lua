@@ -1,6 +1,7 @@
 -- The lines that read a dump of sacct. A block is a job's row and the rows of its steps.
 -- Each column is a field: MaxRSS is `_maxrss` in the job's row, and `_step_maxrss` in the step that is `_part`.
 local accounting = require "accounting"
+local merged = require "merged"
 local sacct_header = require "sacct_header"
 local slurm = require "slurm"
 
@@ -55,7 +56,7 @@ local function memory_used(prefix)
   return ("coalesce(size(%s), %smaxrss * coalesce(size(%sntasks), 1))"):format(total, prefix, prefix)
 end
 
-local FIELDS = accounting.merged(slurm.outcome, {
+local FIELDS = merged(slurm.outcome, {
   name = "_jobname",
   user = "_user",
   account = "_account",
@@ -132,7 +133,7 @@ local function job_line(header, item)
     end
   end
   table.insert(item, 1, "job")
-  item.types, item.fields = TYPES, accounting.merged(absent, FIELDS, { id = "_id" }, item.fields)
+  item.types, item.fields = TYPES, merged(absent, FIELDS, { id = "_id" }, item.fields)
   return line(item)
 end
 

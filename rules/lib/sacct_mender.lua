@@ -180,7 +180,7 @@ end
 ---@param after_row string
 ---@return string? block nil if its first row is not a job's
 function mender.mend(header, text, between_columns, after_row)
-  text = text:gsub("[" .. between_columns .. after_row .. "]", "?"):gsub("\n\0+", "\n")
+  text = text:gsub("[" .. between_columns .. after_row .. "]", "?")
   local lines = sacct_header.cut(text, "\n")
   local job, problem, last = read_row(header, lines, 1)
   local id = job and job[header.id] or ""

@@ -1,5 +1,10 @@
 -- Slurm's spellings of states, exit codes, times and TRES lists.
+local accounting = require "accounting"
+
 local slurm = {}
+
+slurm.kind =
+  kind { "job", "group, cluster, qos, gpus:int, hosts, workdir", fields = { _identity = accounting.identity } }
 
 local STATES = {
   COMPLETED = "completed",

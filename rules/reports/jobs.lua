@@ -6,6 +6,12 @@ local sparse = require "sparse"
 local MOST_FAILURES = 10000
 local STATUS = 'coalesce(status, state, "unknown") as status'
 
+-- A scheduler may use one status for several states.
+local FULL_NAME = 'coalesce(status, state, "unknown") .. " (" .. coalesce(state, "unknown") .. ")" as full_name'
+local FATE =
+  [[choose(ok, "done", coalesce(status, state) == "ended" or state == "running" or state == "pending", "open",
+                      "lost") as fate]]
+
 -- An accounting record's memory is whichever figure its format holds against the request.
 local MEMORY = "coalesce(vmem_last, round(mem_eff * mem_req), mem_used)"
 local RESOURCES = {
@@ -34,7 +40,7 @@ local ADVICE = {
 
 ---@return string
 local function outcome_columns()
-  local columns = { "count as jobs, sum(ok) as succeeded, sum(not ok) as failed" }
+  local columns = { "count as jobs, sum(ok) as succeeded, sum(not ok) as failed", FULL_NAME }
   for _, resource in ipairs(RESOURCES) do
     for _, figure in ipairs(FIGURES) do
       local aggregate = figure == "requested_max" and "max(" .. resource.requested or figure .. "(" .. resource.used
@@ -44,24 +50,16 @@ local function outcome_columns()
   return table.concat(columns, ", ")
 end
 
----A scheduler may use one status for several states.
----@param row table
----@return string
-local function full_name(row)
-  return row.status .. " (" .. (row.state or "unknown") .. ")"
-end
-
 ---Sorts the runs into those that some job finished, those that one may yet turn out to have finished, and the rest.
 ---@param covered table[] in order of their first run
 ---@return { done: Runs, unconfirmed: Runs, resubmit: Runs, by_outcome: table<string, Runs> }
 local function sort_runs(covered)
   local done, open, lost, by_outcome = {}, {}, {}, {}
+  local by_fate = { done = done, open = open, lost = lost }
   for _, row in ipairs(covered) do
-    local undecided = row.status == "ended" or row.state == "running" or row.state == "pending"
-    runlist.add(row.ok and done or undecided and open or lost, row.first, row.last)
-    local name = full_name(row)
-    by_outcome[name] = by_outcome[name] or {}
-    runlist.add(by_outcome[name], row.first, row.last)
+    by_outcome[row.full_name] = by_outcome[row.full_name] or {}
+    runlist.add(by_fate[row.fate], row.first, row.last)
+    runlist.add(by_outcome[row.full_name], row.first, row.last)
   end
   local resubmit = runlist.without(runlist.without(lost, done), open)
   return { done = done, unconfirmed = runlist.without(open, done), resubmit = resubmit, by_outcome = by_outcome }
@@ -80,7 +78,7 @@ local function complete(outcomes, runs)
   end
   for _, outcome in ipairs(outcomes) do
     outcome.share = outcome.jobs / totals.jobs
-    outcome.runs = next(runs) and runlist.text(runs[full_name(outcome)] or {})
+    outcome.runs = next(runs) and runlist.text(runs[outcome.full_name] or {})
   end
   return totals
 end
@@ -100,7 +98,7 @@ local function by_status(outcomes)
         figures[figure] = outcome[resource.name .. "_" .. figure] or null
       end
     end
-    groups[groups[outcome.status] and full_name(outcome) or outcome.status] = group
+    groups[groups[outcome.status] and outcome.full_name or outcome.status] = group
   end
   return groups
 end
@@ -197,7 +195,12 @@ return report {
         show = outcome_columns(),
         optional = "cpu_limit_s, vmem_last, scratch_used, scratch_req",
       },
-      covered = { from = "job", where = "run_first ~= nil", by = runs .. ", state, ok, " .. STATUS, sort = false },
+      covered = {
+        from = "job",
+        where = "run_first ~= nil",
+        by = ("%s, %s, %s"):format(runs, FULL_NAME, FATE),
+        sort = false,
+      },
       failures = {
         from = "job",
         where = 'ok == false or state == "unknown" and coalesce(status, "") ~= "ended"',
