@@ -8,7 +8,6 @@ local who = split {
 }
 local request = split {
   "request",
-
   regex [[^(?<method>[A-Z][A-Z_-]*) +(?<target>.*?\S)(?: +HTTP/(?<_version>\S+))? *$]],
 }
 

@@ -35,7 +35,7 @@ return format {
     return require("sheet").header(head, file, dialect())
   end,
   layout = function(header)
-    return require("sheet").layout(header)
+    return require("sheet_lines").layout(header)
   end,
 
   examples = {

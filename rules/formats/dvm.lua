@@ -1,4 +1,5 @@
--- The file holds a buffer for each processor. No figure is stored in it: lib/dvm derives them all.
+-- The statistics that the DVM system's run-time library writes when a job ends. The file holds a buffer for each
+-- processor. No figure is stored in it: lib/dvm derives them all.
 local WITHIN = "index:id, level:id"
 local COLLECTIVE = "comm:duration, real_sync:duration, sync:duration, variation:duration, overlap:duration"
 local TIMES = "productive:duration, lost:duration, insufficient:duration, insuf_user:duration, insuf_sys:duration, "

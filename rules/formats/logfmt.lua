@@ -33,12 +33,7 @@ return format {
     return fitting > 0 and fitting * 2 >= tried and 2
   end,
 
-  line {
-    regex '^[^="$#]*+[$#] ',
-    function()
-      fail("it is a shell's prompt or a comment")
-    end,
-  },
+  line { regex '^[^="$#]*+[$#] ', require("prompt").fail },
   line { "record", PAIRS },
 
   header = function(head)

@@ -158,6 +158,7 @@ local SIGNS = {
 
 return format {
   about = "Placement logs of nGraph and OpenVINO for TensorFlow",
+  plain_text = true,
   report = "placement",
   hint = "Run the model with NGRAPH_TF_LOG_PLACEMENT=1 or OPENVINO_TF_LOG_PLACEMENT=1, and keep its standard output.",
 

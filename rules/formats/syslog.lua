@@ -62,6 +62,7 @@ end
 
 return format {
   about = "Syslog: the traditional form, rsyslog's ISO form and RFC 5424",
+  plain_text = true,
   general = true,
   every_line = true,
 
@@ -78,7 +79,9 @@ return format {
   end,
 
   -- A line with no stamp goes on with the message before it.
-  starts = regex([[^(?:<\d{1,3}>1 |(?:<\d{1,3}>)?(?:]] .. STAMP .. ") |" .. JOURNAL_REMARK .. ")"),
+  starts = regex(
+    [[^(?:<\d{1,3}>1 |(?:<\d{1,3}>)?(?:]] .. STAMP .. ") |" .. JOURNAL_REMARK .. "|" .. require("prompt").REGEX .. ")"
+  ),
 
   kind { "message", "time:time, host, app, pid, facility:id, severity:id, msgid, sd:any, message" },
   line { "message", CLASSIC },

@@ -2,6 +2,8 @@
 local shared = require "selfnamed"
 
 local DIALECT = { separators = { "\t" }, escapes = true }
+-- A quoted heading, or a cell that a spreadsheet quoted for its tab or line end, makes it CSV with tabs.
+local QUOTED = [[^"[^"\n]*"\t|(?<![^\t\n])"(?:[^"\t\n]++|"")*+[\t\n](?:[^"]++|"")*+"(?:\t|\r?$|\r?\n)]]
 
 return format {
   about = "Tab-separated values with a row of headings",
@@ -16,7 +18,7 @@ return format {
 
   detect = function(head, file)
     local tabbed = head:sub(1, 4096):find("\t", 1, true) ~= nil
-    if head:find('^"[^"\n]*"\t') then -- quoted, so it is CSV with tabs
+    if tabbed and regex(QUOTED):match(head) then
       return false
     elseif file.path:lower():find("%.tsv%f[.\0]") then
       return tabbed and 1 or -1
@@ -29,7 +31,7 @@ return format {
     return require("sheet").header(head, file, DIALECT)
   end,
   layout = function(header)
-    return require("sheet").layout(header)
+    return require("sheet_lines").layout(header)
   end,
 
   examples = { { 'user\tnote\nada\tsay "hi"\\ttwice', { user = "ada", note = 'say "hi"\ttwice' } } },

@@ -1,4 +1,4 @@
--- Tables as programs, spreadsheets and people save them: finding the separator and the row of headings.
+-- Tables as programs, spreadsheets and people save them: finding the separator, the headings and any row of totals.
 local usual = require "usual"
 
 local sheet = {}
@@ -244,7 +244,8 @@ end
 ---@field text? string the row of headings as written
 ---@field number string
 ---@field lone_cr boolean
----@field total? string the first cell of a last row that may add up the others
+---@field total_label? string the first cell of a last row that may add up the others
+---@field totals? string that row as written, if it does
 
 ---@param text string the end of a file
 ---@param separator string
@@ -253,6 +254,27 @@ local function total_label(text, separator)
   local label, rest = text:sub(-1024):match('\n"?(%a[%a ]*:?)"?([^\n]*)[%s%p]*$')
   local is_total = label and TOTALS[label:lower():gsub(":", "")]
   return is_total and rest:sub(1, #separator) == separator and label or nil
+end
+
+---Whether the last row has the sum of the others in some column, to within its rounding.
+---@param rows SheetRow[]
+---@param first integer the first under the headings
+---@return boolean
+local function adds_up(rows, first)
+  local plain, last = require("figures").plain, rows[#rows]
+  for _, mark in ipairs { "point", "comma" } do
+    for column, cell in ipairs(#rows > first and last.cells or {}) do
+      local spelt, sum = plain(cell, mark) or "", 0
+      for i = first, tonumber(spelt) and #rows - 1 or 0 do
+        sum = sum + (tonumber(plain(rows[i].cells[column] or "", mark) or "") or 0.0)
+      end
+      local decimals = spelt:match("%.(%d+)")
+      if sum ~= 0 and math.abs(sum - tonumber(spelt)) <= (decimals and 10 ^ -#decimals * (#rows - first) / 2 or 0) then
+        return true
+      end
+    end
+  end
+  return false
 end
 
 ---What the first rows say of the time, the first table and the spelling of numbers.
@@ -298,36 +320,14 @@ function sheet.header(head, file, dialect)
   end
   local columns = column_names(headings, body, not file.long and #reading.rows < SAMPLE_ROWS)
   local header = survey(columns, body, reading.separator:sub(1, 1))
-  header.lone_cr, header.total = lone_cr, total_label(file.long and file.tail or lines, reading.separator)
+  header.lone_cr, header.total_label = lone_cr, total_label(file.long and file.tail or lines, reading.separator)
   header.skip, header.text = heading and heading.stop or 0, heading and heading.text
   header.style = { separator = reading.separator, quote = dialect.quote, escapes = dialect.escapes }
+  local all = header.total_label and not file.long and first_rows(lines, header.style, math.maxinteger)
+  header.totals = all and adds_up(all, at + 1) and all[#all].text or nil
   header.style.columns, header.style.most, header.style.any_case = columns, #columns, true
-  header.style.least = spaced and #columns
+  header.style.least = spaced and #columns or nil
   return header
-end
-
----@param header SheetHeader
----@return table
-function sheet.layout(header)
-  local style = header.style
-  local filler = (style.separator .. (#style.columns > 1 and style.quote or "")):gsub("%p", "%%%0")
-  local layout = { line { "{:[ \t" .. filler .. "]*}{$}" } }
-  if header.text and #style.columns > 1 then -- as where files were joined
-    table.insert(layout, line { template(header.text:gsub("[{}]", "%0%0") .. "{$}") })
-  end
-  if header.total and style.columns[1] then
-    local advice = ("this may be a row of totals; to leave it out, add --where '`%s` ~= \"%s\"'"):format(
-      style.columns[1],
-      header.total
-    )
-    local function point_out()
-      warn(advice)
-      return false
-    end
-    table.insert(layout, line { regex('^"?' .. header.total .. '"?\\Q' .. style.separator), when = point_out })
-  end
-  table.insert(layout, line { "row", delimited(style), number = header.number })
-  return usual.apply(layout, header)
 end
 
 return sheet
