@@ -61,7 +61,10 @@ end
 local function label_of(item, row, name)
   local parts, first_text = {}, nil
   for _, column in ipairs(item.columns) do
-    parts[#parts + 1] = (column.name == name or not name and column.key) and sections.cell(row, column) or nil
+    local part = (column.name == name or not name and column.key) and sections.cell(row, column)
+    -- Where one word refines another, they are often the same.
+    local repeats = part and part == parts[#parts] and type(row[column.name]) == "string" and part:find("^%a+$")
+    parts[#parts + 1] = not repeats and part or nil
     first_text = first_text or not column.detail and type(row[column.name]) == "string" and column
   end
   return #parts > 0 and table.concat(parts, ", ") or sections.cell(row, first_text or item.columns[1])

@@ -3,11 +3,14 @@
 local Terminal = require "terminal"
 local charts = require "charts"
 local human = require "human"
+local remember = require "remember"
 local sections = require "sections"
+local sparse = require "sparse"
 
 local grid = {}
 
 local GAP, SHORTEST_TEXT, SHORTEST_BAR, LONGEST_BAR, MOST_LINES = 2, 16, 6, 20, 3
+local SPACE = (" "):byte()
 
 ---@class Cells a column as text, with its heading at 0
 ---@field [integer] string
@@ -23,13 +26,14 @@ local GAP, SHORTEST_TEXT, SHORTEST_BAR, LONGEST_BAR, MOST_LINES = 2, 16, 6, 20, 
 ---@return Cells
 local function cells_of(item, column, shortest)
   local cells = { [0] = sections.label(column), column = column, right = sections.is_numeric(item, column) }
-  local heading, width, cuttable = human.width(cells[0]), 0, true
+  local heading, width, cuttable, cell = human.width(cells[0]), 0, true, sections.cells(column)
   for i, row in ipairs(item.rows) do
-    local text, value = sections.cell(row, column), row[column.name]
-    cells[i], cells.empty = text, (i == 1 or cells.empty) and value == nil
+    local text = cell(row)
+    cells[i] = text
     width = #text > width and math.max(width, human.width(text)) or width
-    cuttable = cuttable and type(value) ~= "number" and not tonumber(text)
+    cuttable = cuttable and type(row[column.name]) ~= "number" and not tonumber(text)
   end
+  cells.empty = not sparse.has_values(item.rows, column.name)
   cells.width = math.max(width, heading)
   cells.least = cuttable and math.min(cells.width, math.max(shortest, heading)) or cells.width
   return cells
@@ -106,38 +110,53 @@ local function bars_of(item, column, width, terminal)
   return bars
 end
 
+---Bars take what is spare, and at most a third of what the texts could give up.
+---@param panel Cells[]
+---@param column? Column the one that they go beside
+---@param width? integer
+---@return integer
+local function bar_width_in(panel, column, width)
+  for _, cells in ipairs(panel) do
+    if cells.column == column then
+      local spare, yielded = width - span(panel, "width") - 1, (width - span(panel, "least") - 1) // 3
+      local offered = math.max(spare, math.min(yielded, SHORTEST_BAR + 2))
+      return offered >= SHORTEST_BAR and math.min(offered, LONGEST_BAR) or 0
+    end
+  end
+  return 0
+end
+
 ---@param item table
 ---@param panel Cells[]
 ---@param terminal Terminal
 ---@param write fun(...: string)
 local function write_panel(item, panel, terminal, write)
-  local width, ranked, bar_width = terminal.width, terminal.width and charts.bar_column(item), 0
-  for _, cells in ipairs(panel) do
-    -- Bars take what is spare, and at most a third of what the texts could give up.
-    local spare = width and (width - span(panel, "width") - 1)
-    local offered = spare and math.max(spare, math.min((width - span(panel, "least") - 1) // 3, SHORTEST_BAR + 2))
-    bar_width = cells.column == ranked and offered >= SHORTEST_BAR and math.min(offered, LONGEST_BAR) or bar_width
-  end
+  local width, ranked = terminal.width, terminal.width and charts.bar_column(item)
+  local bar_width = bar_width_in(panel, ranked, width)
   local widths = widths_within(panel, width and width - (bar_width > 0 and bar_width + 1 or 0))
   local bars = bar_width > 0 and bars_of(item, ranked, bar_width, terminal)
-  local folded, line = {}, {}
+  local padded, folded, line = {}, {}, {}
+  for j, cells in ipairs(panel) do
+    padded[j] = remember(function(text)
+      return Terminal.pad(text, widths[j], cells.right)
+    end)
+  end
   for i = 0, #item.rows do
     local height = 1
-    for j = 1, #panel do
+    for j = 1, width and #panel or 0 do
       folded[j] = widths[j] < panel[j].width and terminal:fold(panel[j][i], widths[j], MOST_LINES)
       height = folded[j] and math.max(height, #folded[j]) or height
     end
     for at = 1, height do
       for j = 1, #panel do
-        local cells = panel[j]
-        local part = folded[j] and folded[j][at] or at == 1 and cells[i] or ""
-        line[j] = Terminal.pad(part, widths[j], cells.right)
-        if bars and cells.column == ranked then
+        line[j] = padded[j](folded[j] and folded[j][at] or at == 1 and panel[j][i] or "")
+        if bars and panel[j].column == ranked then
           local bar = at == 1 and bars[i] or ""
           line[j] = line[j] .. " " .. terminal:styled("chart", bar) .. (" "):rep(bar_width - human.width(bar))
         end
       end
-      local text = table.concat(line, "  "):match("^.*%S") or ""
+      local text = table.concat(line, "  ")
+      text = text:byte(-1) == SPACE and (text:match("^.*%S") or "") or text
       write(i == 0 and terminal:styled("heading", text) or text, "\n")
     end
   end

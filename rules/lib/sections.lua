@@ -1,5 +1,6 @@
 -- A document as the outputs for people draw it: a list of sections, each some facts, a table or a note.
 local human = require "human"
+local remember = require "remember"
 
 local sections = {}
 
@@ -24,12 +25,11 @@ function sections.of(document)
 end
 
 ---@param item table a section with rows
----@param every? boolean also those meant only for --verbose
 ---@return Column[]
-function sections.columns(item, every)
+function sections.columns(item)
   local columns = {}
   for _, column in ipairs(item.columns) do
-    columns[#columns + 1] = (every or options.verbose or not column.detail) and column or nil
+    columns[#columns + 1] = (options.verbose or not column.detail) and column or nil
   end
   return columns
 end
@@ -55,6 +55,21 @@ function sections.cell(row, column)
   return row._estimated and row._estimated[column.name] and "~" .. text or text
 end
 
+---Gives a column's cells as `sections.cell` does, but more quickly, and perhaps marked up.
+---@param column Column
+---@param mark_up? fun(text: string, value: any): string
+---@return fun(row: table): string
+function sections.cells(column, mark_up)
+  local name, unit, printable = column.name, column.unit, encode.printable
+  mark_up = mark_up or tostring
+  local spelling = remember(function(value)
+    return mark_up(printable(human.value(value, unit)), value)
+  end)
+  return function(row)
+    return row._estimated and mark_up(sections.cell(row, column), row[name]) or spelling(row[name])
+  end
+end
+
 ---Whether a column holds quantities, which line up on the right.
 ---@param item table
 ---@param column Column
@@ -70,10 +85,9 @@ end
 
 ---What to say under a table that has more rows than are shown.
 ---@param item table
----@param shown? integer
 ---@return string?
-function sections.more(item, shown)
-  local more = item.total - (shown or #item.rows)
+function sections.more(item)
+  local more = item.total - #item.rows
   return more > 0 and ("... and %s (--limit 0 shows all)"):format(human.counted(more, "more row")) or nil
 end
 

@@ -1,11 +1,12 @@
 local charts = require "charts"
 local human = require "human"
 local sections = require "sections"
+local sparse = require "sparse"
 local svg = require "svg"
 
 local escaped = svg.escaped
 
-local MOST_ROWS, LONGEST_CELL, SHORT_TEXT, ROWS_WORTH_FILTERING = 500, 400, 36, 10
+local MOST_ROWS, LONGEST_CELL, SHORT_TEXT, ROWS_WORTH_FILTERING, FEW_COLUMNS = 500, 400, 36, 10, 6
 
 -- The policy makes the browser itself refuse any request.
 local HEAD = [[
@@ -25,6 +26,12 @@ local HEAD = [[
 <header><h1>%s</h1><p>%s</p></header>
 <main>
 ]]
+local TABLE = [[
+<div class="scroll" tabindex="0" role="region" aria-label="%s"><table>
+<thead><tr>%s</tr></thead>
+<tbody>
+]]
+local HEADING = '<th scope="col"%s><button type="button">%s</button></th>'
 
 ---@param facts table[]
 ---@param write fun(...: string)
@@ -39,29 +46,26 @@ local function write_facts(facts, write)
 end
 
 ---A cell of a quantity carries its exact value, which is what it sorts by.
----@param row table
 ---@param column Column
 ---@param class string
----@return string
-local function cell(row, column, class)
-  local value, text = row[column.name], sections.cell(row, column)
-  if #text > LONGEST_CELL and not options.verbose then
-    text = ("%s… (%s more)"):format(
-      text:sub(1, utf8.offset(text, 0, LONGEST_CELL) - 1),
-      human.bytes(#text - LONGEST_CELL)
-    )
-  end
-  local exact = type(value) == "number" and (' title="%s"'):format(encode.value(value, "plain")) or ""
-  return ("<td%s%s>%s</td>"):format(class, exact, escaped(text))
+---@return fun(row: table): string
+local function cells_of(column, class)
+  return sections.cells(column, function(text, value)
+    if #text > LONGEST_CELL and not options.verbose then
+      local kept = text:sub(1, utf8.offset(text, 0, LONGEST_CELL) - 1)
+      text = ("%s… (%s more)"):format(kept, human.bytes(#text - #kept))
+    end
+    local exact = type(value) == "number" and ' title="' .. encode.value(value, "plain") .. '"' or ""
+    return "<td" .. class .. exact .. ">" .. escaped(text) .. "</td>"
+  end)
 end
 
 ---Whether a column has long texts, which a table wider than the page would squeeze into tall cells.
 ---@param item table
 ---@param column Column
----@param count integer of the rows shown
 ---@return boolean
-local function is_prose(item, column, count)
-  for at = 1, math.min(count, MOST_ROWS) do
+local function is_prose(item, column)
+  for at = 1, math.min(#item.rows, MOST_ROWS) do
     if #sections.cell(item.rows[at], column) > SHORT_TEXT then
       return true
     end
@@ -69,40 +73,59 @@ local function is_prose(item, column, count)
   return false
 end
 
+---Whether a column waits behind "All columns". In a wide table, empty ones would push the others out of sight.
+---@param item table
+---@param column Column
+---@return boolean
+local function is_detail(item, column)
+  local crowds = #item.columns > FEW_COLUMNS and not column.key and not sparse.has_values(item.rows, column.name)
+  return (column.detail or crowds) and not options.verbose
+end
+
+---@param item table
+---@param column Column
+---@return string attribute
+local function class_of(item, column)
+  local names = {
+    sections.is_numeric(item, column) and "number"
+      or column.unit == "time" and "time"
+      or is_prose(item, column) and "prose"
+      or nil,
+  }
+  names[#names + 1] = is_detail(item, column) and "detail" or nil
+  return names[1] and (' class="%s"'):format(table.concat(names, " ")) or ""
+end
+
+---The controls, which the script reveals.
+---@param count integer of the rows
+---@param detailed boolean
+---@return string
+local function tools(count, detailed)
+  return table.concat {
+    '<div class="tools" hidden>',
+    count > ROWS_WORTH_FILTERING and '<input type="search" placeholder="Filter rows" aria-label="Filter rows">' or "",
+    detailed and '<label><input type="checkbox"> All columns</label>' or "",
+    '<output aria-live="polite"></output></div>\n',
+  }
+end
+
 ---@param item table
 ---@param write fun(...: string)
 local function write_table(item, write)
-  local columns, classes = sections.columns(item, true), {}
-  local count, detailed = options.limit and #item.rows or math.min(#item.rows, MOST_ROWS), false
-  for i, column in ipairs(columns) do
-    local names = { sections.is_numeric(item, column) and "number" or column.unit == "time" and "time" or nil }
-    names[1] = names[1] or is_prose(item, column, count) and "prose" or nil
-    names[#names + 1] = column.detail and not options.verbose and "detail" or nil
-    classes[i], detailed =
-      names[1] and (' class="%s"'):format(table.concat(names, " ")) or "", detailed or names[#names] == "detail"
+  local headings, columns, detailed = {}, {}, false
+  for i, column in ipairs(item.columns) do
+    local class = class_of(item, column)
+    headings[i] = HEADING:format(class, escaped(sections.label(column)))
+    columns[i], detailed = cells_of(column, class), detailed or is_detail(item, column)
   end
-  write('<div class="tools" hidden>')
+  local count, cells = options.limit and #item.rows or math.min(#item.rows, MOST_ROWS), {}
   write(
-    count > ROWS_WORTH_FILTERING and '<input type="search" placeholder="Filter rows" aria-label="Filter rows">' or ""
+    tools(count, detailed),
+    TABLE:format(escaped(encode.printable(item.title or item.name)), table.concat(headings))
   )
-  write(
-    detailed and '<label><input type="checkbox"> All columns</label>' or "",
-    '<output aria-live="polite"></output></div>\n'
-  )
-  write(
-    '<div class="scroll" tabindex="0" role="region" aria-label="',
-    escaped(encode.printable(item.title or item.name)),
-    '">'
-  )
-  write("<table>\n<thead><tr>")
-  for i, column in ipairs(columns) do
-    write('<th scope="col"', classes[i], '><button type="button">', escaped(sections.label(column)), "</button></th>")
-  end
-  write("</tr></thead>\n<tbody>\n")
   for at = 1, count do
-    local cells = {}
-    for i, column in ipairs(columns) do
-      cells[i] = cell(item.rows[at], column, classes[i])
+    for i = 1, #columns do
+      cells[i] = columns[i](item.rows[at])
     end
     write("<tr>", table.concat(cells), "</tr>\n")
   end

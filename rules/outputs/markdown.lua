@@ -4,7 +4,7 @@ local sections = require "sections"
 ---@param text string
 ---@return string
 local function escaped(text)
-  if text:find("^[%w ,.%%/-]*$") and not text:find("^.*[wW]%.") then
+  if text:find("^[%w ,.%%/-]*$") and not (text:find("w.", 1, true) or text:find("W.", 1, true)) then
     return text -- most cells
   end
   text = text:gsub("[\\`*%[%]<>|~#&$@!{}]", "\\%0"):gsub("://", "\\://"):gsub("([wW][wW][wW])%.", "%1\\.")
@@ -19,16 +19,16 @@ end
 ---@param item table
 ---@param write fun(...: string)
 local function write_table(item, write)
-  local columns, headings, rules = sections.columns(item), {}, {}
-  for i, column in ipairs(columns) do
+  local headings, rules, columns, cells = {}, {}, {}, {}
+  for i, column in ipairs(sections.columns(item)) do
+    columns[i] = sections.cells(column, escaped)
     headings[i], rules[i] = escaped(sections.label(column)), sections.is_numeric(item, column) and "---:" or "---"
   end
   write(item.title and "### " .. escaped(encode.printable(item.title)) .. "\n\n" or "")
   write("| ", table.concat(headings, " | "), " |\n|", table.concat(rules, "|"), "|\n")
   for _, row in ipairs(item.rows) do
-    local cells = {}
-    for i, column in ipairs(columns) do
-      cells[i] = escaped(sections.cell(row, column))
+    for i = 1, #columns do
+      cells[i] = columns[i](row)
     end
     write("| ", table.concat(cells, " | "), " |\n")
   end

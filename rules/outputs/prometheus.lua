@@ -1,4 +1,5 @@
 -- Prometheus's text format: a gauge for each numeric fact and column, with a row's keys as labels.
+local remember = require "remember"
 
 -- The ending that a unit gives a name, and what turns its values into that.
 local UNITS = {
@@ -124,22 +125,28 @@ end
 ---@param columns table[]
 ---@return string[]
 local function row_labels(item, columns)
-  local common, taken = common_labels()
-  local names, all, seen = {}, {}, {}
-  for i, column in ipairs(columns) do
+  local labels, taken = common_labels()
+  local first, labellers, all, seen = #labels, {}, {}, {}
+  for j, column in ipairs(columns) do
     local name = snake_case(column.name):gsub("^%d", "key_%0"):gsub("^$", "key")
-    names[i] = unique(RESERVED_LABELS[name] and name .. "_key" or name, taken)
+    name = unique(RESERVED_LABELS[name] and name .. "_key" or name, taken)
+    labellers[j] = remember(function(value)
+      return label(name, value)
+    end)
   end
   local repeat_name = unique("row", taken)
   for i, row in ipairs(item.rows) do
-    local labels = { table.unpack(common) }
-    for j, column in ipairs(columns) do
-      labels[#labels + 1] = label(names[j], row[column.name])
+    for j = 1, #columns do
+      labels[first + j] = labellers[j](row[columns[j].name])
     end
     local text = braced(labels)
-    seen[text] = (seen[text] or 0) + 1
-    labels[#labels + 1] = seen[text] > 1 and label(repeat_name, seen[text]) or nil
-    all[i] = seen[text] > 1 and braced(labels) or text
+    local count = (seen[text] or 0) + 1
+    all[i], seen[text] = text, count
+    if count > 1 then
+      table.insert(labels, label(repeat_name, count))
+      all[i] = braced(labels)
+      table.remove(labels)
+    end
   end
   return all
 end

@@ -4,6 +4,11 @@ local ranked = require "ranked"
 local CHANGES = { "grew", "shrank", "changed", "appeared", "vanished", "unchanged" }
 local ADDING = { "count", "count%b()", "sum%b()", "distinct%b()" }
 
+---@class Shape
+---@field keys table[]
+---@field measures table[]
+---@field change string the name of that column
+
 ---Whether a column counts or adds, so that a key which is not there has 0 of it. It has no percentile or mean.
 ---@param name string
 ---@param show string
@@ -94,57 +99,71 @@ local function mark_estimate(row, measure, part, side)
   end
 end
 
----@param row table
 ---@param measure table
 ---@param old? table
 ---@param new? table
-local function compare(row, measure, old, new)
-  local name = measure.name
-  local before, after = old and old[name] or not old and measure.zero, new and new[name] or not new and measure.zero
-  row[measure.before], row[measure.after] = before or nil, after or nil
-  if before and after then
-    local rough = after + 0.0 - before
-    row[measure.delta] = math.abs(rough) < 2 ^ 63 and after - before or rough
-    row[measure.ratio] = before ~= 0 and after / before or nil
+---@return number? before
+---@return number? after
+---@return number? delta
+local function compare(measure, old, new)
+  local name, zero = measure.name, measure.zero
+  local before, after = old and old[name] or not old and zero or nil, new and new[name] or not new and zero or nil
+  if not before or not after then
+    return before, after, nil
   end
-  mark_estimate(row, measure, "before", old)
-  mark_estimate(row, measure, "after", new)
+  local rough = after + 0.0 - before
+  return before, after, -2 ^ 63 < rough and rough < 2 ^ 63 and after - before or rough
 end
 
----@param old table
----@param new table
 ---@param measures table[]
----@return boolean
-local function is_same(old, new, measures)
+---@param old? table
+---@param new? table
+---@return string
+local function change_of(measures, old, new)
+  if not old or not new then
+    return old and "vanished" or "appeared"
+  end
   for i = 1, #measures do
     if old[measures[i].name] ~= new[measures[i].name] then
-      return false
-    end
-  end
-  return true
-end
-
----@param row table
----@param measures table[]
----@return string
-local function direction(row, measures)
-  for i, measure in ipairs(measures) do
-    local delta, before, after = row[measure.delta], row[measure.before], row[measure.after]
-    -- Sums of floats may differ in their last digits from one reading to the next.
-    local noise = math.type(delta) == "float" and math.abs(delta) <= 1e-12 * math.abs(before)
-    if before ~= after and not noise then
-      return i == 1 and delta and (delta > 0 and "grew" or "shrank") or "changed"
+      local before, _, delta = compare(measures[i], old, new)
+      -- Sums of floats may differ in their last digits from one reading to the next.
+      if math.type(delta) ~= "float" or math.abs(delta) > 1e-12 * math.abs(before) then
+        return i == 1 and delta and (delta > 0 and "grew" or "shrank") or "changed"
+      end
     end
   end
   return "unchanged"
 end
 
----A text that only rows with the same keys have.
+---@param shape Shape
+---@param old? table
+---@param new? table
+---@return table
+local function changed_row(shape, old, new)
+  local row = { [shape.change] = change_of(shape.measures, old, new) }
+  for _, key in ipairs(shape.keys) do
+    row[key.name] = (old or new)[key.name]
+  end
+  for _, measure in ipairs(shape.measures) do
+    local before, after, delta = compare(measure, old, new)
+    row[measure.before], row[measure.after], row[measure.delta] = before, after, delta
+    row[measure.ratio] = delta and before ~= 0 and after / before or nil
+    mark_estimate(row, measure, "before", old)
+    mark_estimate(row, measure, "after", new)
+  end
+  return row
+end
+
+---A value that only rows with the same keys have.
 ---@param row table
 ---@param keys table[]
 ---@return string
 local function key_of(row, keys)
-  local key = ""
+  local key = keys[1] and row[keys[1].name]
+  if #keys == 1 and type(key) == "string" and key:byte() ~= 0 then
+    return key
+  end
+  key = "\0"
   for i = 1, #keys do
     local value = row[keys[i].name]
     key = type(value) == "string" and key .. #value .. ":" .. value or key .. json.encode(value) .. ";"
@@ -159,14 +178,19 @@ end
 ---@param take fun(old?: table, new?: table)
 local function pair_rows(old, new, keys, take)
   local places, following, paired = {}, {}, {}
+  for i = 1, #old do
+    following[i], paired[i] = 0, false
+  end
   for i = #old, 1, -1 do
     local key = key_of(old[i], keys)
-    following[i], places[key] = places[key], i
+    following[i], places[key] = places[key] or 0, i
   end
   for _, row in ipairs(new) do
     local key = key_of(row, keys)
     local place = places[key] or 0
-    paired[place], places[key] = true, following[place]
+    if place > 0 then
+      paired[place], places[key] = true, following[place]
+    end
     take(old[place], row)
   end
   for i, row in ipairs(old) do
@@ -176,17 +200,49 @@ local function pair_rows(old, new, keys, take)
   end
 end
 
----Largest change first, whichever way it went.
----@param changed table[]
----@param lead table
-local function sort_by_size(changed, lead)
-  local sizes, places = {}, {}
-  for i, row in ipairs(changed) do
-    sizes[row], places[row] = math.abs(row[lead.delta] or row[lead.after] or row[lead.before] or 0), i
+---The places of the largest sizes, and of equal ones in order. Sorting only the different sizes needs no Lua call.
+---@param sizes number[]
+---@param most integer
+---@return integer[]
+local function largest_first(sizes, most)
+  local different, first, following, places = {}, {}, {}, {}
+  for i = #sizes, 1, -1 do
+    different[#different + 1] = not first[sizes[i]] and sizes[i] or nil
+    following[i], first[sizes[i]] = first[sizes[i]], i
   end
-  table.sort(changed, function(a, b)
-    return sizes[a] > sizes[b] or sizes[a] == sizes[b] and places[a] < places[b]
+  table.sort(different)
+  for i = #different, 1, -1 do
+    local place = first[different[i]]
+    while place and #places < most do
+      places[#places + 1], place = place, following[place]
+    end
+  end
+  return places
+end
+
+---The rows that changed most, whichever way, and how many there are of each change.
+---@param shape Shape
+---@param old table[]
+---@param new table[]
+---@param most? integer
+---@return Rows
+---@return table<string, integer>
+local function changes(shape, old, new, most)
+  local counts, olds, news, sizes, lead = {}, {}, {}, {}, shape.measures[1] or {}
+  pair_rows(old, new, shape.keys, function(old_row, new_row)
+    local change = change_of(shape.measures, old_row, new_row)
+    counts[change] = (counts[change] or 0) + 1
+    if change ~= "unchanged" then
+      local at, before, after, delta = #sizes + 1, compare(lead, old_row, new_row)
+      olds[at], news[at], sizes[at] = old_row, new_row, math.abs(delta or after or before or 0)
+    end
   end)
+  local changed = {}
+  for i, place in ipairs(largest_first(sizes, most or #sizes)) do
+    changed[i] = changed_row(shape, olds[place], news[place])
+  end
+  changed.omitted = #sizes - #changed
+  return changed, counts
 end
 
 ---@param side table
@@ -220,24 +276,8 @@ return report {
     local spec = ranked.own(shaped) or ranked.spec(shaped)
     local keys, measures = sort_columns(new.columns or old.columns or tables.diff.columns, old, new, spec)
     local columns, change = name_columns(keys, measures)
-    local changed, counts = {}, {}
-    pair_rows(old, new, keys, function(old_row, new_row)
-      if old_row and new_row and is_same(old_row, new_row, measures) then
-        counts.unchanged = (counts.unchanged or 0) + 1
-        return
-      end
-      local row = {}
-      for _, key in ipairs(keys) do
-        row[key.name] = (old_row or new_row)[key.name]
-      end
-      for _, measure in ipairs(measures) do
-        compare(row, measure, old_row, new_row)
-      end
-      row[change] = not old_row and "appeared" or not new_row and "vanished" or direction(row, measures)
-      counts[row[change]] = (counts[row[change]] or 0) + 1
-      changed[#changed + 1] = row[change] ~= "unchanged" and row or nil
-    end)
-    sort_by_size(changed, measures[1] or {})
+    local shape = { keys = keys, measures = measures, change = change }
+    local changed, counts = changes(shape, old, new, not options.sort and context.limit or nil)
     local items = { fact { "records_before", before.input.records, label = "records before" } }
     table.insert(items, fact { "records_after", context.input.records, label = "records after" })
     for _, name in ipairs(CHANGES) do

@@ -1,22 +1,5 @@
-local PICKED, FIRST, LONGEST, MOST_BYTES = 4000, 1000, 16000, 1 << 20
-local LEAST_BLOCK_LINES, MOST_REPEATS, STARTS_TRIED = 2.5, 0.05, 6
-
----@param kept table[]
----@param loose? table<string, boolean>
----@return Tokens[] in the order of the input
-local function tokens_of(kept, loose)
-  local tokens, lines, bytes = require "draft.tokens", {}, 0
-  for i, row in ipairs(kept) do
-    kept[i], bytes = bytes < MOST_BYTES and row or nil, bytes + #row.text
-  end
-  table.sort(kept, function(a, b)
-    return a.file < b.file or a.file == b.file and a.line < b.line
-  end)
-  for i, row in ipairs(kept) do
-    lines[i] = tokens.of(row.text, loose or {})
-  end
-  return lines
-end
+-- Drafts a format from a sample, as JSON objects, as blocks or as lines. lib/draft does the work.
+local PICKED, FIRST, LONGEST = 4000, 1000, 16000
 
 ---The lines that begin with a time, if most do, and a regex for them if others come between.
 ---@param lines Tokens[]
@@ -37,65 +20,6 @@ local function stamped_lines(lines)
       or [[\d+]] .. first.texts[1]:match("%D"):gsub("%.", "\\.") .. [[\w]]
     )
   return stamped, #stamped < #lines and "^" .. opening or nil
-end
-
----Cuts the lines into blocks at each that `opener` takes. They are blocks if their lines seldom repeat or go untaken.
----@param taken Form[] by line; false where none takes it
----@param lines Tokens[]
----@param opener Form
----@return Form[]? members
----@return string[]? first the lines of the first block
-local function blocks_at(taken, lines, opener)
-  local members, known, blocks, seen, repeats, inside = { opener }, { [opener] = true }, {}, {}, 0, 0
-  for i, form in ipairs(taken) do
-    if form == opener then
-      blocks[#blocks + 1], seen = {}, {}
-    elseif opener.pattern and opener.pattern:split(lines[i].line) then
-      return nil
-    end
-    if blocks[1] then
-      table.insert(blocks[#blocks], lines[i].line)
-      repeats, inside = repeats + ((not form or seen[form] and form.slots[1]) and 1 or 0), inside + 1
-      members[#members + 1], known[form], seen[form] = not known[form] and form or nil, true, true
-    end
-  end
-  local regular = #blocks > 1 and inside >= LEAST_BLOCK_LINES * #blocks and repeats <= MOST_REPEATS * inside
-  return regular and #members > 2 and members or nil, blocks[1]
-end
-
----The labels, such as `Command:`, that are followed by text of more than one shape.
----@param lines Tokens[]
----@return table<string, boolean>
-local function loose_labels(lines)
-  local frames, loose = {}, {}
-  for _, line in ipairs(lines) do
-    local label, frame = (line.label or ""):match("^.*:"), table.concat(line.gaps, "\0")
-    if label then
-      frames[label] = frames[label] or frame
-      loose[label] = loose[label] or frames[label] ~= frame
-    end
-  end
-  return loose
-end
-
----@param kept table[] the first lines of the input
----@param about string
----@return string?
-local function as_blocks(kept, about)
-  local forms, taken = require "draft.forms", {}
-  local lines = tokens_of(kept, loose_labels(tokens_of(kept)))
-  local draft = forms.draft(lines, false)
-  for i, line in ipairs(lines) do
-    taken[i] = forms.match(draft, line.line) or false
-  end
-  for i = 1, math.min(#taken, STARTS_TRIED) do
-    local members, first =
-      blocks_at(taken, lines, taken[i] and taken[i].words[1] and taken[i].slots[1] and taken[i] or {})
-    if members and first then
-      return require("draft.source").block(about, members, first)
-    end
-  end
-  return nil
 end
 
 ---@param kept table[]
@@ -150,9 +74,9 @@ return report {
     if text then
       return write(text)
     end
-    local lines = tokens_of(tables.picked)
+    local lines = require("draft.tokens").of_rows(tables.picked)
     local stamped, starts = stamped_lines(lines)
-    text = not stamped and as_blocks(tables.first, about)
+    text = not stamped and require("draft.blocks").source(tables.first, about)
     if text then
       write(text)
       return { note "The lines come in blocks, and each block is one record." }

@@ -1,3 +1,4 @@
+-- Where a parallel program lost time and why, for any format that yields `interval` records.
 local human = require "human"
 
 local PLACES_SHOWN = 5

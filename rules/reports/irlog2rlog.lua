@@ -89,8 +89,7 @@ local function write_events(rank, events, write)
     progress[level + 1] = ("writing event level %d:%d\n"):format(rank, level)
   end
   for level = 0, count - 1 do
-    local part <close> = levels[level]
-    write(part or "")
+    write(levels[level] or "")
   end
   return table.concat(progress)
 end
@@ -130,7 +129,6 @@ return report {
     if trace.arrows then
       context.say("writing arrows.\n")
       write(section_head("arrows", 40 * #trace.arrows), trace.arrows)
-      trace.arrows:close()
     end
     for _, rank in ipairs(traces.ranks(trace.events)) do
       context.say(write_events(rank, trace.events[rank], write))

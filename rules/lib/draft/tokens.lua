@@ -13,7 +13,7 @@ local tokens = {}
 local ANY = "*"
 local WORD, GAP = '^[^%s=,;|"()%[%]{}<>]+', "^[%s=,;|()%[%]{}<>:]*"
 local ABSENT = "^<none>"
-local LONGEST_WORD, LONGEST_SPELLING, LONGEST_LINE, MOST_WORDS = 40, 64, 2000, 60
+local LONGEST_WORD, LONGEST_SPELLING, LONGEST_LINE, MOST_WORDS, MOST_BYTES = 40, 64, 2000, 60, 1 << 20
 
 local TIME, SIZE, DURATION = template "{:time}{rest}", template "{:size}{rest}", template "{:duration}{rest}"
 local OTHER_STAMP = "^%d+[/.-]%w+[/.-]?%d*[ T:]%d+:%d%d[:%d.]*"
@@ -98,7 +98,7 @@ end
 ---@param line string
 ---@param loose table<string, boolean> labels, with their colon, that any text may follow
 ---@return Tokens
-function tokens.of(line, loose)
+local function of_line(line, loose)
   line = line:sub(1, LONGEST_LINE):match("^.*%S") or ""
   local self = { line = line, words = {}, texts = {}, gaps = {}, count = 1, label = line:match("^[%a%s_-]+:%s+") }
   local gap, at = "", 1
@@ -126,6 +126,23 @@ function tokens.of(line, loose)
   end
   self.gaps[#self.words + 1] = gap:gsub("%s+", " ")
   return self
+end
+
+---@param kept table[] with `text`, `file` and `line`; those past the first mebibyte are dropped
+---@param loose? table<string, boolean>
+---@return Tokens[] in the order of the input
+function tokens.of_rows(kept, loose)
+  local lines, bytes = {}, 0
+  for i, row in ipairs(kept) do
+    kept[i], bytes = bytes < MOST_BYTES and row or nil, bytes + #row.text
+  end
+  table.sort(kept, function(a, b)
+    return a.file < b.file or a.file == b.file and a.line < b.line
+  end)
+  for i, row in ipairs(kept) do
+    lines[i] = of_line(row.text, loose or {})
+  end
+  return lines
 end
 
 return tokens
