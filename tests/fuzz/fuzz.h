@@ -45,13 +45,17 @@ static inline Buffer describe_split(Splitter *splitter, const uint8_t *data, siz
     return out;
 }
 
+/* Frees both. */
+static inline void require_same(Buffer a, Buffer b) {
+    require(a.length == b.length && (!a.length || memcmp(a.bytes, b.bytes, a.length) == 0));
+    buffer_free(&a);
+    buffer_free(&b);
+}
+
 /* The vector and portable forms of one splitter must agree. Destroys both. */
 static inline void compare_splitters(Splitter *wide, Splitter *portable, const uint8_t *data, size_t size,
                                      char filler) {
-    Buffer a = describe_split(wide, data, size, filler), b = describe_split(portable, data, size, '\0');
-    require(a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0);
-    buffer_free(&a);
-    buffer_free(&b);
+    require_same(describe_split(wide, data, size, filler), describe_split(portable, data, size, '\0'));
 }
 
 #endif

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(type.layout, data + 1, (size_t)(newline - data - 1));
     if (stamp_layout_problem(type.layout))
         return 0;
-    Clock clock = {data[0] & 16 ? zone : NULL, data[0] & 32 ? YEAR_NEAREST : YEAR_LATEST, 1798872035};
+    Clock clock = {data[0] & 16 ? zone : NULL, data[0] & 32 ? YEAR_NEAREST : YEAR_LATEST, 1798872035, NULL};
     size_t length = (size_t)(data + size - newline - 1);
     char *text = padded(newline + 1, length, '7');
     Value input = value_text(text, length);
