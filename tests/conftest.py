@@ -3,6 +3,8 @@
 import json
 import math
 import os
+import resource
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -20,6 +22,11 @@ ENVIRONMENT = {**os.environ, "TZ": "UTC", "LC_ALL": "C.UTF-8", "MOONSIFT_PATH": 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"{', '.join(missing)} is not installed")
 
 
 def corpus_files(pattern):
@@ -41,6 +48,17 @@ def run(*arguments, stdin=b"", status=0, cwd=None, env=None):
     result.out, result.err = result.stdout.decode(errors="replace"), result.stderr.decode(errors="replace")
     assert result.returncode == status if status is not None else result.returncode in (0, 1, 2), result.err
     return result
+
+
+def run_on_a_full_disk(*arguments, room):
+    """Runs the command so that a write fails if it takes a file past `room` bytes."""
+
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    command = [PROGRAM, *arguments]
+    return subprocess.run(command, env=ENVIRONMENT, capture_output=True, preexec_fn=limit_file_size, check=False)
 
 
 def document(*arguments, **settings):
@@ -80,6 +98,12 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    """Makes the test's own folder the current one."""
+    monkeypatch.chdir(tmp_path)
 
 
 def top(*arguments, **settings):

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 
 import pytest
@@ -14,11 +13,6 @@ SANITIZE = os.environ.get("MOONSIFT_SANITIZE")
 
 needs_library = pytest.mark.skipif(not (BUILD / "libmoonsift.so").exists(), reason="the libraries are not built")
 unsanitized = pytest.mark.skipif(bool(SANITIZE), reason="the host is not built with the sanitizer")
-
-
-def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(missing), reason=f"{', '.join(missing)} is not installed")
 
 
 def call(*words, stdin="", env=None, cwd=None):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 from conftest import assert_like
 
@@ -10,6 +11,7 @@ EVERYTHING = (
     "count, sum(took), mean(took), stddev(took), min(took), max(item), first(item), last(item), "
     "distinct(item), p50(took), p99(took)"
 )
+ROTATION_STYLES = ["rename", "copy", "rename and compress", "copy and compress"]
 
 # A job is counted at its end, or as running at the end of its file. Its state has what JSON would not keep.
 JOBS = """
@@ -65,3 +67,11 @@ def append(path, text):
 def age(path, seconds=3600):
     then = time.time() - seconds
     os.utime(path, (then, then))
+
+
+def await_asleep(process):
+    """Returns once the command is pausing, as it does between tries at a lock and between looks at its inputs."""
+    deadline = time.monotonic() + 30
+    while "State:\tS" not in Path(f"/proc/{process.pid}/status").read_text():
+        assert process.poll() is None and time.monotonic() < deadline, "it never paused"
+        time.sleep(0.005)

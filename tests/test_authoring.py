@@ -4,15 +4,12 @@ import gzip
 import json
 import random
 import re
-from pathlib import Path
 
 import pytest
 import sample_logs
-import test_manual
-from conftest import CORPUS, ROOT, SAMPLES, document, records, run
+from conftest import CORPUS, ROOT, SAMPLES, document, needs_corpus, records, run
 
 EXAMPLES = ROOT / "docs" / "examples"
-REAL_LOGS = [CORPUS / "accounting/slurm/reference/slurmctld.log", Path("/var/log/dpkg.log")]
 
 
 def patterns(*arguments, **settings):
@@ -93,11 +90,9 @@ def test_a_draft_is_detected_and_takes_nearly_every_line(write, tmp_path, name):
     check_draft(tmp_path, write("a.log", getattr(sample_logs, name)()))
 
 
-@pytest.mark.parametrize("log", REAL_LOGS, ids=lambda path: path.name)
-def test_drafts_of_real_logs(tmp_path, log):
-    if not log.exists() or not log.stat().st_size:
-        pytest.skip("the log is not here")
-    check_draft(tmp_path, log)
+@needs_corpus
+def test_a_draft_of_a_real_log(tmp_path):
+    check_draft(tmp_path, CORPUS / "accounting/slurm/reference/slurmctld.log")
 
 
 @pytest.mark.parametrize("name", ["job_lines", "job_blocks"])
@@ -213,11 +208,22 @@ def test_explain_says_when_it_read_only_a_part():
     assert facts["read"] == "only the first 4 MiB" and facts["format"] == "access" and facts["failed"] == 0
 
 
-@pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.iterdir() if path.is_file()))
+# No shipped format gives records from these.
+UNDETECTED = {"backup.log", "batch.log", "power.bin", "site-job.lua", "wtmp"}
+
+
+@pytest.mark.parametrize("sample", sorted({path.name for path in SAMPLES.iterdir() if path.is_file()} - UNDETECTED))
 def test_explain_agrees_with_a_plain_run(sample):
-    plain = run("records", SAMPLES / sample, "-o", "json", status=None)
-    if plain.returncode == 0:
-        assert document("explain", SAMPLES / sample)["format"] == json.loads(plain.out)["format"]
+    assert document("explain", SAMPLES / sample)["format"] == document("records", SAMPLES / sample)["format"]
+
+
+def test_explain_detects_by_what_a_run_sees(write):
+    late = "the job's own output\n" * 5000 + (SAMPLES / "placement.log").read_text()[-3000:]
+    marked = b"\xef\xbb\xbf" + (SAMPLES / "nginx.jsonl").read_bytes().splitlines(keepends=True)[0]
+    for content, name in [(late, "ngraph"), (marked, "jsonl")]:
+        assert document("explain", write("a", content))["format"] == name
+    cut = write("a.gz", gzip.compress((SAMPLES / "access.log").read_bytes())[:-4])
+    assert "gzip data ends early" in document("explain", cut)["warnings"][0]
 
 
 def test_a_script_with_its_own_format_and_records(write):
@@ -239,10 +245,6 @@ def test_a_script_shows_an_analysis_and_owns_its_mistakes(write):
     assert shown["tables"] == document(SAMPLES / "access.log", "--by", "status")["tables"]
     error = run("run", script, SAMPLES / "access.log", "stauts", status=2).err
     assert f"{script}:2: there is no field `stauts`; did you mean `status`?" in error
-
-
-def test_the_tutorial_prints_what_it_shows(tmp_path):
-    test_manual.test_commands(ROOT / "docs" / "tutorial.md", tmp_path)
 
 
 def test_the_tutorials_lua_is_that_of_the_examples():

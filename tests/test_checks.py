@@ -1,14 +1,10 @@
-"""--fail-if, diff and the Prometheus output."""
-
-import shutil
-import subprocess
+"""--fail-if."""
 
 import pytest
 from conftest import SAMPLES, document, run
 
 ACCESS = SAMPLES / "access.log"
 PATTERN = ("--pattern", "{user} {ms:int}")
-needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
 
 
 def test_a_check_sees_the_rows_past_the_limit(write):
@@ -41,71 +37,3 @@ def test_a_check_on_facts_and_counts():
 )
 def test_a_check_that_makes_no_sense(condition, message):
     assert message in run(ACCESS, "--fail-if", condition, status=2).err
-
-
-@pytest.mark.parametrize("sides", ["logs", "folders", "stores", "store and log"])
-def test_diff(write, tmp_path, sides):
-    old = write("old/a.log", "up 1\ndown 5\ndown 5\ndown 7\ngone 3\nsame 1\nslow 1\n")
-    new = write("new/a.log", "up 1\n" * 4 + "down 5\nnew 8\nsame 1\nslow 9\n")
-    table = (*PATTERN, "--by", "user", "--show", "count, max(ms)")
-    for log, name in ((old, "old.sift"), (new, "new.sift")):
-        run(log, *table, "--save", tmp_path / name)
-    inputs = {
-        "logs": (old, new, *table),
-        "folders": (old.parent, new.parent, *table),
-        "stores": ("old.sift", "new.sift"),
-        "store and log": ("old.sift", new),
-    }
-    found = document("diff", *inputs[sides], cwd=tmp_path)
-    columns = ("user", "change", "before", "after", "delta", "ratio", "max(ms)_delta")
-    assert [tuple(row[name] for name in columns) for row in found["tables"]["diff"]] == [
-        ("up", "grew", 1, 4, 3, 4, 0),
-        ("down", "shrank", 3, 1, -2, pytest.approx(1 / 3), -2),
-        ("new", "appeared", 0, 1, 1, None, None),
-        ("gone", "vanished", 1, 0, -1, 0, None),
-        ("slow", "changed", 1, 1, 0, 1, 8),
-    ]
-    assert (found["facts"]["unchanged"], found["input"]["records"]) == (1, 15)
-    run("diff", *inputs[sides], "--fail-if", "ratio > 3", cwd=tmp_path, status=1)
-
-
-def test_diff_with_nothing_and_with_something_else(write):
-    empty = write("empty.log", "")
-    assert document("diff", empty, ACCESS)["facts"]["appeared"] == 8
-    assert document("diff", ACCESS, empty)["facts"]["vanished"] == 8
-    assert "different tables" in run("diff", ACCESS, write("a.csv", "a,b\n1,2\n3,4\n"), status=2).err
-    assert "two inputs" in run("diff", ACCESS, status=2).err
-
-
-def test_prometheus_names_and_labels():
-    lines = run(ACCESS, "-o", "prometheus", "--label", "site=a", "--metric-prefix", "web").out.splitlines()
-    assert 'web_top_records{site="a",target="/"} 10' in lines
-    assert 'web_top_sum_bytes{site="a",target="/data.bin"} 70100' in lines
-    assert 'web_input_lines{site="a"} 19' in lines
-
-
-@needs_promtool
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        (
-            "-F",
-            "jsonl",
-            "--by",
-            "le, `user-Name`",
-            "--show",
-            "count, sum(ms), p99(ms), max(ms) as total, min(ms) as hours",
-        ),
-        ("records", "-F", "jsonl"),
-        (ACCESS, "--fail-if", "count > 1000"),
-        (SAMPLES / "schedd-old.ad", SAMPLES / "schedd-new.ad"),
-    ],
-)
-def test_promtool_accepts_the_output(arguments):
-    keys = [b"null", b'""', b"1", b'"1"', b'"a\\"b\\\\c\\nd"', b'"\xff"', b'"\xfe"', b"[1]"]
-    text = b"".join(b'{"le": %s, "user-Name": "x", "ms": 1.5}\n' % key for key in keys)
-    metrics = run(*arguments, "-o", "prometheus", stdin=text).stdout
-    checked = subprocess.run(["promtool", "check", "metrics"], input=metrics, capture_output=True, check=False)
-    assert checked.returncode == 0, checked.stderr
-    series = [line.rpartition(" ")[0] for line in metrics.decode().splitlines() if not line.startswith("#")]
-    assert len(series) == len(set(series)) > 10

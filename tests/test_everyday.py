@@ -49,6 +49,7 @@ def test_json_lines():
 
 def test_a_json_list_is_pointed_out():
     assert "jq -c" in run(stdin='[\n  {"a": 1},\n  {"a": 2}\n]\n').err
+    assert "jq -c" in run("--show", "sum(a)", stdin='[{"a": 1}, {"a": 2}]', status=2).err
     assert not run(stdin='[{"a": 1}]\n[{"a": 2}]\n').err
 
 
@@ -120,9 +121,11 @@ def test_other_text_is_not_claimed(text):
 )
 def test_open_records_as_csv_are_the_same_from_a_file_and_a_pipe(write, text):
     arguments = ("records", "-F", "jsonl" if text[0] == "{" else "logfmt", "-o", "csv")
-    from_file = run(*arguments, write("a", text))
-    assert from_file.out == run(*arguments, stdin=text).out and from_file.out.count("\n") > 2
-    assert from_file.err.count("\n") == ("broken" in text) * run(*arguments, stdin=text).err.count("\n")
+    from_file, from_pipe = run(*arguments, write("a", text)), run(*arguments, stdin=text)
+    assert from_file.out == from_pipe.out and from_file.out.count("\n") > 2
+    assert from_file.err.count("\n") == ("broken" in text) * from_pipe.err.count("\n")
+    for result in (from_file, from_pipe):
+        assert result.err.count(":3: broken\n") == ("broken" in text)
 
 
 def test_open_records_as_csv_are_not_kept(write):

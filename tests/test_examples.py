@@ -1,18 +1,11 @@
-"""moonsift test, formats, reports and help; and every shipped rule's examples."""
+"""moonsift test, and every shipped rule's examples."""
 
 import pytest
-from conftest import ROOT, document, run
+from conftest import ROOT, run
+from rule_samples import SLOW
 
 SHIPPED = sorted(path for sort in ("formats", "reports") for path in (ROOT / "rules" / sort).glob("*.lua"))
 
-SLOW = """return format {
-  about = "Slow calls",
-  options = { site = { about = "the site's name", value = "NAME", default = "here" } },
-  line { "slow", "slow {op} took {took:duration} code {code}" },
-  line { "evicted", "evicted {client}", fields = { site = function() return options.site end } },
-  top = { by = "op", show = "sum(took)" },
-  examples = { %s },
-}"""
 WAITS = """return report {
   tables = { ops = { from = "slow", by = "op", show = "sum(took) as waited" } },
   build = function(tables) return { fact { "ops", #tables.ops }, rows { "waits", tables.ops } } end,
@@ -82,30 +75,3 @@ def test_report_examples(write, expected, said):
     rules = write("slow.lua", SLOW % "").parent
     result = run("test", write("waits.lua", WAITS % expected), "--rules", rules, status=1 if said else 0)
     assert (said or "ok    waits") in result.out
-
-
-def test_lists_say_where_each_rule_came_from(write):
-    slow = write("slow.lua", SLOW % "")
-    access = write("access.lua", 'return format { extends = "access", line { "note", "# {text}" } }')
-    top = write("top.lua", 'return report { about = "Mine", tables = {}, build = function() return {} end }')
-    formats = {row["name"]: row for row in document("formats", "--rules", slow.parent)["tables"]["formats"]}
-    assert formats["slow"] == {"name": "slow", "from": str(slow), "about": "Slow calls", "file": str(slow)}
-    assert formats["access"]["from"] == f"{access} (extends access)"
-    assert formats["text"]["from"] == "shipped"
-    assert f"{top} (overrides the shipped one)" in run("reports", "--rules", slow.parent).out
-
-
-def test_help_on_a_site_format(write):
-    rule = write("slow.lua", SLOW % '{ "evicted a", { client = "a" } }')
-    text = run("help", "slow", "--rules", rule).out
-    for part in ("Slow calls", str(rule), "op, took:duration, code", "--site NAME", "(default: here)", "  evicted a"):
-        assert part in text
-
-
-def test_help_covers_every_rule_and_command():
-    overview = run("--help").out
-    commands = [path.stem for path in (ROOT / "core" / "engine" / "commands").glob("*.lua")]
-    for name in commands + [path.stem for path in SHIPPED]:
-        assert name in overview
-        assert name in run("help", name).out
-    assert "did you mean `access`?" in run("help", "acess", status=2).err

@@ -12,15 +12,14 @@ from pathlib import Path
 
 import pytest
 from conftest import ENVIRONMENT, PROGRAM, SAMPLES, document
-from store_support import BLOCKS, append, assert_same, counts
+from store_support import BLOCKS, append, assert_same, await_asleep, counts
 
 TABLE = ("--pattern", "line {n:int}", "--by", "n")
 LOG, PATIENCE = Path("logs/app.log"), 30
 
 
 @pytest.fixture
-def follow(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def follow(in_own_folder):
     LOG.parent.mkdir()
     started = []
 
@@ -90,7 +89,7 @@ def test_rotation(follow, style, reopens):
 
 def test_files_that_appear_later_set_the_format(follow):
     process = follow("logs", *WATCHED)
-    time.sleep(0.1)
+    await_asleep(process)
     for count in (1, 2):
         shutil.copy(SAMPLES / "access.log", f"logs/{count}.log")
         await_written(lambda found, count=count: found["input"]["records"] == 19 * count)

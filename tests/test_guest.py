@@ -5,8 +5,8 @@ import json
 import subprocess
 
 import pytest
-from conftest import SAMPLES, run
-from hosting import BUILD, SANITIZE, build_host, call, needs, needs_library, pkg_config
+from conftest import SAMPLES, needs, run
+from hosting import BUILD, SANITIZE, build_host, call, needs_library, pkg_config
 
 pytestmark = needs_library
 

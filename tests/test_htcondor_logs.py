@@ -135,11 +135,6 @@ def test_ads_that_cannot_be_used():
     assert "epoch" in run("-F", "htcondor-history", stdin=f"{LONG}*** EPOCH ClusterId=7\n", status=2).err
 
 
-def test_events_and_history_in_one_report():
-    report = document("jobs", SAMPLES / "condor-events.log", SAMPLES / "condor-history")
-    assert report["facts"]["jobs"] == len(records(SAMPLES / "condor-events.log")) + 4
-
-
 @pytest.mark.parametrize("stamp", ["01/04/27 10:00:00", "1/4 10:00:00", "2027-01-04 10:00:00 ", "1799056800"])
 def test_daemon_log(stamp):
     log = f"{stamp} (pid:9) ** condor_schedd (CONDOR_SCHEDD) STARTING UP\n\tmore\n"
@@ -163,4 +158,33 @@ def test_a_job_that_spans_rotations_counts_once(write, tmp_path):
 
     assert jobs(tmp_path / "logs") == jobs(whole) and len(records(tmp_path / "logs")) == len(jobs(whole))
     write("logs/other.log", whole.read_text())
-    assert len(records(tmp_path / "logs")) == 2 * len(jobs(whole))
+    assert jobs(tmp_path / "logs") == jobs(whole) and len(records(tmp_path / "logs")) == len(jobs(whole))
+
+
+LIFE = [event(0, 0), event(1, 1), event(12, 2), event(13, 3), event(1, 4), event(5, 9, ending())]
+
+
+@pytest.mark.parametrize("last", [6, 5, 3])
+@pytest.mark.parametrize("part", [slice(None), slice(2), slice(2, None), slice(1)], ids=str)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_job_in_two_logs_is_told_by_the_one_that_knows_more(write, last, part, order):
+    logs = [write("user.log", "".join(LIFE[:last])), write("EventLog", "".join(LIFE[:last][part]))]
+    (expected,) = records(logs[0])
+    assert_like(records(*logs[::order]), [{name: expected[name] for name in expected.keys() - {"status_line"}}])
+
+
+@pytest.mark.parametrize("first", [LIFE, LIFE[:2]], ids=["ended", "lost"])
+def test_an_id_that_one_log_uses_again_is_another_job(first):
+    log = (
+        "".join(first)
+        + event(0, 20)
+        + event(1, 21)
+        + event(5, 29, ending(how="(1) Normal termination (return value 3)"))
+    )
+    assert sorted(job["exit_code"] or 0 for job in records(stdin=log)) == [0, 3]
+    assert len(records(stdin="".join(LIFE) * 2)) == 1
+
+
+def test_two_schedds_may_use_one_id(write):
+    logs = write("a.log", event(0, 0) + event(5, 9, ending())), write("b.log", event(0, 1) + event(5, 8, ending()))
+    assert document(*logs)["facts"]["jobs"] == 2 and not run(*logs).err

@@ -10,21 +10,14 @@ import threading
 
 import pytest
 from conftest import ENVIRONMENT, PROGRAM, assert_like, document, records, run, top
+from input_support import access_line, zstd
 
 SHOW = ["--by", "target", "--show", "count, sum(bytes), p50(bytes), distinct(client), first(bytes), last(client)"]
-
-
-def access_line(n, target="/"):
-    return f'10.0.0.{n % 250} - - [02/Jan/2027:07:40:{n % 60:02} +0000] "GET {target} HTTP/1.1" 200 {n} "-" "curl"\n'
 
 
 def access_log(count):
     rng = random.Random(count)
     return "".join(access_line(n, f"/{'x' * rng.randrange(40)}") for n in range(count)).encode()
-
-
-def zstd(data):
-    return subprocess.check_output(["zstd", "-q"], input=data)
 
 
 LOG = access_log(3000)

@@ -12,10 +12,10 @@ import subprocess
 import zlib
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM
+from conftest import ENVIRONMENT, PROGRAM, SAMPLES
+from format_samples import FORMATS
 from hosting import SANITIZE
-from test_input import access_line, zstd
-from test_saved_forms import FORMATS
+from input_support import access_line, zstd
 
 MIB = 1 << 20
 LINE = access_line(1).encode()
@@ -169,6 +169,29 @@ def test_a_rule_that_runs_away(write, code, why):
     seconds = 0.2 if "ran for" in why else 100
     result = capped("--rules", rule, "--rule-time", seconds, write("a", "the word x\n"), status=2)
     assert why in result.err and "r.lua" in result.err
+
+
+def test_a_file_that_an_option_names(write):
+    baseline = write("baseline.json.gz", gzip.compress(b" " * MIB) * 800)
+    result = capped("placement", SAMPLES / "placement.log", "--baseline", baseline, status=2)
+    assert "larger than 64 MiB" in result.err
+
+
+def test_any_number_of_threads(write):
+    path = write("a.log", LINE * 200_000)
+    assert count(capped(*COUNT, path, "-j", 1_000_000, "--chunk-size", 4096, memory=1 << 40)) == 200_000
+
+
+def test_a_regex_that_takes_too_much_memory(write):
+    path = write("a.gz", gzip.compress(b"ab" * 10 * MIB + b"!"))
+    assert "backtracks too much" in capped("--regex", "^(?<v>(a)|(b))*$", path, status=2).err
+
+
+@needs_the_cap
+def test_a_value_that_outgrows_the_memory(write):
+    path = write("a.gz", gzip.compress(b"x" * 60 * MIB))
+    result = capped("--pattern", "{v}", "--show", "max(len(" + " .. ".join(["v"] * 30) + "))", path, status=2)
+    assert "out of memory" in result.err
 
 
 def test_the_size_of_a_query(write):

@@ -5,8 +5,8 @@ import gzip
 import json
 
 import pytest
-from conftest import SAMPLES, document, records, run
-from hosting import lua, needs, needs_library, unsanitized
+from conftest import SAMPLES, document, needs, records, run
+from hosting import lua, needs_library, unsanitized
 
 pytestmark = [needs_library, unsanitized, needs("lua5.4")]
 

@@ -8,7 +8,6 @@ import pytest
 from conftest import ENVIRONMENT, PROGRAM, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUN_ELSEWHERE = {"tutorial.md"}
 
 
 def sessions(page):
@@ -23,7 +22,7 @@ def as_regex(shown):
     return "".join(r"(?:.*\n)*" if line == "..." else re.escape(line.rstrip()) + r" *\n" for line in lines) + r"\n*"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name not in RUN_ELSEWHERE], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands(page, tmp_path):
     os.symlink(ROOT / "docs", tmp_path / "docs")
     environment = {**ENVIRONMENT, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
@@ -33,7 +32,7 @@ def test_commands(page, tmp_path):
             ["bash", "-c", command], cwd=tmp_path, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
         printed = result.stdout.decode()
-        assert result.returncode <= 2 and re.fullmatch(as_regex(shown), printed), f"$ {command}\n{printed}"
+        assert result.returncode in (0, 1, 2) and re.fullmatch(as_regex(shown), printed), f"$ {command}\n{printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

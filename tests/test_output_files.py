@@ -1,12 +1,11 @@
 """Writing: an existing file is replaced whole or not at all."""
 
 import json
-import resource
 import signal
 import subprocess
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM, SAMPLES, run
+from conftest import ENVIRONMENT, PROGRAM, SAMPLES, run, run_on_a_full_disk
 
 LOG = SAMPLES / "access.log"
 TARGETS = [["records", "-o", "csv", "-w"], ["top", "--save"]]
@@ -33,12 +32,8 @@ def test_a_failed_run_leaves_the_old_file(write, tmp_path):
 
 @pytest.mark.parametrize("options", TARGETS)
 def test_a_full_disk_leaves_the_old_file(write, tmp_path, options):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
     old = write("out.sift", "old")
-    result = subprocess.run([PROGRAM, *options, old, LOG], capture_output=True, preexec_fn=limit_files, env=ENVIRONMENT)
+    result = run_on_a_full_disk(*options, old, LOG, room=100)
     assert result.returncode == 2 and str(old).encode() in result.stderr
     assert old.read_text() == "old" and list(tmp_path.iterdir()) == [old]
 
@@ -57,4 +52,4 @@ def test_an_interrupt_leaves_the_old_file(write, tmp_path, options):
 def test_a_full_standard_output():
     with open("/dev/full", "wb") as full:
         result = subprocess.run([PROGRAM, LOG], stdout=full, stderr=subprocess.PIPE, env=ENVIRONMENT)
-    assert result.returncode == 2 and b"No space left" in result.stderr
+    assert (result.returncode, result.stderr) == (2, b"moonsift: cannot write the output: No space left on device\n")

@@ -1,4 +1,4 @@
-"""Outputs: text from a log stays text, and text fits a terminal."""
+"""Outputs: text from a log stays text, text fits a terminal, and metrics are valid."""
 
 import csv
 import fcntl
@@ -7,14 +7,13 @@ import io
 import os
 import pty
 import re
-import shutil
 import struct
 import subprocess
 import termios
 import unicodedata
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM, SAMPLES, document, records, run
+from conftest import ENVIRONMENT, PROGRAM, SAMPLES, document, needs, records, run
 
 LOG = SAMPLES / "access.log"
 BY_LINE = ["--pattern", "{key}", "--by", "key"]
@@ -86,13 +85,27 @@ def test_csv_holds_no_formula(report):
     assert {row["key"] for row in rows} == expected
 
 
-@pytest.mark.skipif(not shutil.which("cmark-gfm"), reason="cmark-gfm is not installed")
+@needs("cmark-gfm")
 def test_markdown_renders_as_the_text():
     markdown = run(*BY_LINE, "-o", "markdown", stdin="\n".join(HOSTILE)).stdout
     extensions = ["-e", "table", "-e", "strikethrough", "-e", "autolink", "--unsafe"]
     page = subprocess.check_output(["cmark-gfm", *extensions], input=markdown).decode()
     cells = re.findall("<td>(.*)</td>", page)
     assert sorted(map(html.unescape, cells)) == sorted(HOSTILE) and not any("<" in cell for cell in cells)
+
+
+def test_a_bar_is_labelled_without_repeating_a_word():
+    page = run("top", "--by", "status, state", "-o", "html", SAMPLES / "condor-events.log").out
+    assert re.findall('class="name">([^<]*)', page)[:2] == ["completed", "completed, failed"]
+
+
+def test_a_wide_table_on_the_page_sets_its_empty_columns_aside():
+    page = run("records", "-o", "html", SAMPLES / "syslog").out
+    assert re.findall('detail"><button type="button">([^<]*)', page) == ["facility", "severity", "msgid", "sd"]
+
+
+def test_equal_values_of_two_types_keep_their_spellings():
+    assert run("records", "--show", "v", stdin='{"v":2}\n{"v":2.0}\n{"v":"2"}\n').out.split() == ["v", "2", "2.00", "2"]
 
 
 def test_a_huge_table_makes_a_small_page():
@@ -111,3 +124,37 @@ def test_a_huge_table_makes_a_small_page():
 )  # fmt: skip
 def test_human_units(field_type, value, shown):
     assert run("records", "--pattern", f"{{v:{field_type}}}", stdin=value).out.splitlines()[1].strip() == shown
+
+
+def test_prometheus_names_and_labels():
+    lines = run(LOG, "-o", "prometheus", "--label", "site=a", "--metric-prefix", "web").out.splitlines()
+    assert 'web_top_records{site="a",target="/"} 10' in lines
+    assert 'web_top_sum_bytes{site="a",target="/data.bin"} 70100' in lines
+    assert 'web_input_lines{site="a"} 19' in lines
+
+
+@needs("promtool")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (
+            "-F",
+            "jsonl",
+            "--by",
+            "le, `user-Name`",
+            "--show",
+            "count, sum(ms), p99(ms), max(ms) as total, min(ms) as hours",
+        ),
+        ("records", "-F", "jsonl"),
+        (LOG, "--fail-if", "count > 1000"),
+        (SAMPLES / "schedd-old.ad", SAMPLES / "schedd-new.ad"),
+    ],
+)
+def test_promtool_accepts_the_output(arguments):
+    keys = [b"null", b'""', b"1", b'"1"', b'"a\\"b\\\\c\\nd"', b'"\xff"', b'"\xfe"', b"[1]"]
+    text = b"".join(b'{"le": %s, "user-Name": "x", "ms": 1.5}\n' % key for key in keys)
+    metrics = run(*arguments, "-o", "prometheus", stdin=text).stdout
+    checked = subprocess.run(["promtool", "check", "metrics"], input=metrics, capture_output=True, check=False)
+    assert checked.returncode == 0, checked.stderr
+    series = [line.rpartition(" ")[0] for line in metrics.decode().splitlines() if not line.startswith("#")]
+    assert len(series) == len(set(series)) > 10

@@ -11,8 +11,8 @@ import sys
 import tarfile
 
 import pytest
-from conftest import ROOT, SAMPLES, document, run
-from hosting import BUILD, call, needs, needs_library, pkg_config, unsanitized
+from conftest import ROOT, SAMPLES, document, needs, run
+from hosting import BUILD, call, needs_library, pkg_config, unsanitized
 
 pytestmark = [needs_library, unsanitized, needs("cmake")]
 

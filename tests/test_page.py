@@ -5,10 +5,10 @@ import os
 import shutil
 
 import pytest
-from conftest import run
+from conftest import needs, run
 
 webdriver = pytest.importorskip("selenium.webdriver")
-pytestmark = pytest.mark.skipif(not shutil.which("chromedriver"), reason="Chromium's driver is not installed")
+pytestmark = needs("chromedriver")
 
 MARKUP = '<img src=x onerror="document.title=1"></td><script>document.title=2</script>'
 FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"

@@ -3,9 +3,8 @@
 import fcntl
 import gzip
 import itertools
-import resource
+import json
 import shutil
-import signal
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +12,8 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM, SAMPLES, document, records, run
-from store_support import BLOCKS, JOBS, age, append, assert_same, counts
+from conftest import ENVIRONMENT, PROGRAM, SAMPLES, document, records, run, run_on_a_full_disk
+from store_support import BLOCKS, JOBS, ROTATION_STYLES, age, append, assert_same, await_asleep, counts
 
 TABLE = ("--pattern", "line {n:int}", "--by", "n")
 STATE = ("--state", "state.sift")
@@ -22,8 +21,7 @@ LOG = Path("logs/app.log")
 
 
 @pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def log_folder(in_own_folder):
     LOG.parent.mkdir()
 
 
@@ -53,7 +51,7 @@ def rotate(style, name):
 
 @pytest.mark.parametrize("given", ["file", "folder", "glob"])
 @pytest.mark.parametrize("names", ["app.log.{}", "app.log-2027010{}", "app.{}.log"])
-@pytest.mark.parametrize("style", ["rename", "copy", "rename and compress", "copy and compress"])
+@pytest.mark.parametrize("style", ROTATION_STYLES)
 def test_rotation(style, names, given):
     def check(last):
         assert_counted(last, *{"file": [LOG], "folder": ["logs"], "glob": sorted(Path("logs").iterdir())}[given])
@@ -67,6 +65,22 @@ def test_rotation(style, names, given):
         if number != 2:  # one whole file comes and goes unseen
             check(first + 5)
     check(21)
+
+
+def test_a_short_rotation_is_known_again_when_it_is_shifted_and_compressed():
+    Path("logs/app.log.1").write_text(lines(1, 3))
+    assert_counted(3, "logs")
+    Path("logs/app.log.1").rename("logs/app.log.2")
+    compress("logs/app.log.2")
+    Path("logs/app.log.1").write_text(lines(4, 5))
+    assert_counted(5, "logs")
+
+
+def test_a_new_job_is_not_the_rotation_of_one_that_said_the_same():
+    for count in (1, 2):
+        Path(f"logs/job-{count}.out").write_text(lines(1, 1))
+        Path(f"logs/job-{count - 1}.out").unlink(missing_ok=True)
+        assert counts(document("logs", *TABLE, *STATE)) == {1: count}
 
 
 def test_rotations_from_before_the_first_run_are_left_alone():
@@ -277,15 +291,10 @@ def test_nothing_new_writes_nothing():
 
 
 def test_a_write_that_fails_loses_nothing():
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
-
     LOG.write_text(lines(1, 3))
     assert_counted(3)
     append(LOG, lines(4, 9000))
-    command = [PROGRAM, LOG, *TABLE, *STATE]
-    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, preexec_fn=limit_file_size, check=False)
+    result = run_on_a_full_disk(LOG, *TABLE, *STATE, room=30000)
     assert (result.returncode, result.stderr) == (2, b"moonsift: cannot write state.sift: File too large\n")
     assert_counted(9000)
     assert sorted(path.name for path in Path().iterdir()) == ["logs", "state.sift", "state.sift.lock"]
@@ -300,8 +309,13 @@ def test_runs_at_once_take_turns():
         assert Counter(itertools.chain(*pool.map(add_and_run, range(30)))) == Counter(range(30))
     with open("state.sift.lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with pytest.raises(subprocess.TimeoutExpired):
-            subprocess.run([PROGRAM, LOG, *STATE], env=ENVIRONMENT, timeout=0.3, check=False)
+        command = [PROGRAM, "records", LOG, *TABLE[:2], *STATE, "-o", "jsonl"]
+        with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE) as waiting:
+            await_asleep(waiting)
+            append(LOG, lines(30, 30))  # which only a run that waits can see
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            printed, _ = waiting.communicate(timeout=30)
+    assert waiting.returncode == 0 and json.loads(printed) == {"n": 30}
 
 
 def test_what_cannot_be_resumed():

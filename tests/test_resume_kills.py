@@ -13,7 +13,7 @@ import pytest
 from conftest import ENVIRONMENT, PROGRAM, document
 from store_support import counts
 
-KILLS = 200
+KILLS, ROTATIONS = 200, 12
 # An item counts only if its second line is read with the state that its first left.
 RULE = """
 return format {
@@ -85,11 +85,11 @@ def test_kills_while_the_log_grows_and_rotates(write, tmp_path, given):
     writer, kills, finished, usual_seconds = Writer(log, Random(1)), 0, 0, 0.02
     writer.start()
     try:
-        while kills < KILLS:
+        while kills < KILLS or writer.rotations < ROTATIONS:
             process = subprocess.Popen([PROGRAM, *arguments], env=ENVIRONMENT, stdout=subprocess.DEVNULL)
             time.sleep(random.random() * 1.4 * usual_seconds)
             process.kill()
-            assert process.wait() in (0, 2, -signal.SIGKILL)  # 2: it met a file halfway through a rotation, and said so
+            assert process.wait() in (0, -signal.SIGKILL)
             killed = process.returncode < 0
             kills, finished = kills + killed, finished + (not killed)
             usual_seconds *= 1.04 if killed else 0.9  # so that kills fall all through a run, on any machine
@@ -99,5 +99,5 @@ def test_kills_while_the_log_grows_and_rotates(write, tmp_path, given):
     found = document(*arguments)
     assert counts(found, "sum(n)") == dict(writer.sums)
     assert (found["input"]["lines"], found["input"]["records"]) == (2 * writer.items, writer.items)
-    assert finished > 20 and writer.rotations > 10
+    assert finished > 20
     assert len(list((tmp_path / "state").iterdir())) <= 3

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 import trace_support as model
-from conftest import PROGRAM, assert_like, document, records, run
+from conftest import PROGRAM, assert_like, document, records, run, run_on_a_full_disk
 from trace_support import irlog
 
 CALL = (0, 1, 0, 1.0, 2.0)
@@ -159,6 +159,22 @@ def test_drop_in_refuses_and_changes_nothing(write, tmp_path, arguments, said):
         write(name, content)
     assert said in run("irlog2rlog", *arguments, cwd=tmp_path, status=2).err
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_large_merge_is_written_whole_or_not_at_all(logs, tmp_path):
+    """Its levels are of every size that is written in a different way."""
+    sizes = [40000, 3, 5000, 0, 40000, 7]
+    events = [(1, level, i, i + 1) for level, size in enumerate(sizes) for i in range(size)]
+    trace, merged = [([(rank, *event) for event in events], []) for rank in range(3)], tmp_path / "all.rlog"
+    trace[0][1].append((1, 0, 1, 0, 8, 1.0))
+    trace[1][1].append((0, 1, 0, 0, 8, 2.0))
+    paths, expected = logs(trace), model.rlog_of(trace)
+    run("irlog2rlog", merged, *paths)
+    assert merged.read_bytes() == expected
+    for room in 100000, len(expected) - 1:
+        result = run_on_a_full_disk("irlog2rlog", merged, *paths, room=room)
+        assert result.returncode == 2 and b"cannot write" in result.stderr and b"too large" in result.stderr
+        assert merged.read_bytes() == expected and len(list(tmp_path.iterdir())) == len(paths) + 1
 
 
 def test_thousands_of_ranks_with_few_descriptors(logs, tmp_path):

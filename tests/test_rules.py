@@ -132,6 +132,48 @@ def test_blocks(write, options):
     assert result["input"]["ignored"] == 200 and "input:801: the block has no end" in result["warnings"][0]
 
 
+@pytest.mark.parametrize("options", [[], ["--no-prefilter"], ["--chunk-size", 300]], ids=str)
+def test_latest_skips_only_calls_that_a_later_one_makes_needless(write, options):
+    rule = r"""return format { kind { "step", "done:int, left:int" }, state = "file",
+      line { "stop here", function(self) emit("step", self) end },
+      line { regex [[progress (?<done>\d+)(?: of (?<left>\d+))?]], latest = true, function(self, done, left)
+        self.done, self.left = done, left or self.left end } }"""
+    rng, lines, expected, state, used = random.Random(1), [], [], {"done": None, "left": None}, 0
+    for n in range(3000):
+        form = rng.choices([f"progress {n} of {n + 1}", f"progress {n}", "progress ?", "stop here"], [6, 1, 1, 1])[0]
+        lines += [form, *["noise"] * 9]
+        used += form != "progress ?"
+        state |= dict(zip(state, map(int, re.findall(r"\d+", form))))
+        expected += [dict(state)] * (form == "stop here")
+    log = write("log", "\n".join(lines) + "\n")
+    result = document("records", "--rules", write("p.lua", rule), "-F", "p", "-j1", log, *options)
+    assert result["tables"]["records"] == expected and result["input"]["ignored"] == len(lines) - used
+
+
+def test_latest_cannot_skip_records(write):
+    rule = write("p.lua", 'return format { line { "step", "step {n}", latest = true, function() end } }')
+    assert "`latest` is for a line with a function" in run("--rules", rule, "-F", "p", stdin="step 1", status=2).err
+
+
+def test_several_patterns_can_end_a_block(write):
+    rule = 'return format { ends = { "{$}", regex "^-+$" }, line { "entry", "{title}", fields = { body = "_rest" } } }'
+    found = records("--rules", write("e.lua", rule), "-F", "e", stdin="a\n1\n\nb\n2\n--\nc\n3\n\n")
+    assert [(entry["title"], entry["body"].split()[0]) for entry in found] == [("a", "1"), ("b", "2"), ("c", "3")]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('ends = { "a", 3 }, line { "x", "{x}" }', "`ends` takes a pattern or a list of them"),
+        ('starts = { name = "a" }, line { "x", "{x}" }', "`starts` takes a pattern or a list of them"),
+        ('block { "x", starts = "{x}", ends = { "a", "b" } }', "a block's `ends` is one pattern"),
+    ],
+)
+def test_a_block_edge_that_is_no_pattern_is_refused(write, body, message):
+    rule = write("e.lua", f"return format {{ {body} }}")
+    assert message in run("records", "--rules", rule, "-F", "e", stdin="a\n", status=2).err
+
+
 @pytest.mark.parametrize(("state", "totals"), [("file", [3] * 100), ("run", [300])])
 def test_state(write, tmp_path, state, totals):
     rule = f"""return format {{
@@ -162,3 +204,8 @@ def test_a_rules_option_and_function(write):
 def test_the_sandbox(write, code):
     rule = write("r.lua", f"{code}\nreturn format {{ line {{ 'a', '{{b}}' }} }}")
     assert "/r.lua:1:" in run("--rules", rule, stdin="x", status=2).err
+
+
+def test_two_groups_with_one_name():
+    assert "two groups are named `a`" in run("--regex", "(?J)(?<a>x)|(?<a>y)", stdin="x\n", status=2).err
+    assert records("--regex", "(?|(?<a>x)|(?<a>y))", stdin="x\ny\n") == [{"a": "x"}, {"a": "y"}]

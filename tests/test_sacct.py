@@ -115,6 +115,11 @@ def test_fixed_width_steps_whose_dot_is_cut_off():
     assert_like(document(stdin=text + "sacct: error: the database is down\n")["input"], dict(records=2, failed=1))
 
 
+def test_fixed_width_with_no_break_spaces():
+    text = fixed([8, 10, 10], "JobID|JobName|State", "7|fit one|FAILED")
+    assert_like(records(stdin=text.replace(" ", "\u00a0")), [dict(id="7", name="fit one", state="failed")])
+
+
 def test_cut_ids_that_could_be_steps_are_not_counted_as_jobs():
     result = document(stdin=fixed([12, 10], "JobID|State", "37403870_10|FAILED", "37403870_10.0|FAILED"))
     assert result["facts"]["jobs"] == 1 and "sacct -P" in result["warnings"][0]

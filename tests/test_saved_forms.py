@@ -3,49 +3,18 @@
 import functools
 import gzip
 import json
-from pathlib import Path
-from typing import NamedTuple
+import re
 
 import pytest
-from conftest import DATA, ROOT, SAMPLES, run
+from conftest import ROOT, run
+from format_samples import FORMATS, JOIN_FILES, each_format
 
-
-class Sample(NamedTuple):
-    text: str
-    word: str  # one that the records repeat as it is
-    options: tuple = ()
-
-
-def saved(*paths: Path):
-    return "".join(path.read_text() for path in paths)
-
-
-FORMATS = {
-    "access": Sample(saved(SAMPLES / "access.log"), "curl"),
-    "csv": Sample(saved(SAMPLES / "hours.csv"), "genomes"),
-    "gridengine-accounting": Sample(saved(SAMPLES / "gridengine-accounting"), "nodir"),
-    "gridengine-job": Sample(saved(SAMPLES / "job-logs" / "PbAu29_R8214.o5647096"), "user01"),
-    "gridengine-qacct": Sample(saved(DATA / "samples" / "qacct.txt"), "nodir"),
-    "htcondor-ad": Sample(saved(SAMPLES / "schedd-old.ad") + "\n" + saved(SAMPLES / "schedd-new.ad"), "ap1"),
-    "htcondor-events": Sample(saved(SAMPLES / "condor-events.log"), "exceeded"),
-    "htcondor-history": Sample(saved(SAMPLES / "condor-history"), "simulate"),
-    "htcondor-log": Sample(saved(SAMPLES / "SchedLog"), "carol"),
-    "jsonl": Sample(saved(SAMPLES / "nginx.jsonl"), "curl"),
-    "logfmt": Sample(saved(SAMPLES / "service.logfmt"), "nearly"),
-    "lsf-job": Sample(saved(SAMPLES / "lsf-job.out"), "align"),
-    "ngraph": Sample(saved(SAMPLES / "placement.log"), "RandomUniform"),
-    "pbs-accounting": Sample(saved(DATA / "samples" / "pbs-accounting"), "align"),
-    "slurm-jobcomp": Sample(saved(SAMPLES / "jobcomp.log"), "uniq"),
-    "slurm-sacct": Sample(saved(SAMPLES / "sacct.txt"), "mpi1"),
-    "syslog": Sample(saved(SAMPLES / "syslog"), "publickey"),
-    "text": Sample("the disk is full\nrestarting\nthe disk is fine\nrestarting\n", "fine", ("-F", "text")),
-    "tsv": Sample("user\tproject\thours\nada\tclimate\t1.5\nben\tgenomes\t88\ncho\tclimate\t7\n", "genomes"),
-}
 # In these, a line ends with a value that is kept as it is written.
 FREE_ENDED = {"csv", "tsv", "syslog", "htcondor-log", "text"}
+# In these, a no-break space may be data.
+KEPT_AS_WRITTEN = {"access", "csv", "jsonl", "logfmt", "text", "tsv"}
 # In these, blank lines have a meaning.
 SPACED = {"htcondor-ad": "share no clock", "lsf-job": "stops before the job's outcome"}
-each_format = pytest.mark.parametrize("name", FORMATS)
 
 
 def read(name, *arguments, **settings):
@@ -104,7 +73,7 @@ def test_nuls_may_come_before_any_line(write, name):
     assert read(name, "-F", name, write("saved", text)) == (clean(name), "")
 
 
-@pytest.mark.parametrize("name", sorted(set(FORMATS) - {"htcondor-ad", "htcondor-events"}))  # no copies in those
+@pytest.mark.parametrize("name", sorted(set(FORMATS) - JOIN_FILES))
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_with_byte_order_marks_may_be_joined(write, name, encoding):
     assert read(name, write("saved", FORMATS[name].text.encode(encoding) * 2)) == (clean(name) * 2, "")
@@ -131,6 +100,36 @@ def test_a_pasted_prompt_costs_no_record(write, name, prompt):
     rows, warnings = read(name, write("saved", f"{prompt}\n{FORMATS[name].text}"))
     assert (rows[1:] if name == "text" else rows) == clean(name)
     assert not warnings or prompt in warnings
+
+
+@pytest.mark.parametrize("name", sorted(set(FORMATS) - {"text"}))
+@pytest.mark.parametrize(
+    "prompt",
+    ["ada@login01:~$ ", "(base) [ada@login01 ~]$ cut -d, -f1 saved\n", "$ \n", "bash-4.2$ exit", "ada@mac logs % "],
+)
+def test_a_prompt_pasted_below_changes_no_record(write, name, prompt):
+    rows, warnings = read(name, write("saved", FORMATS[name].text + prompt))
+    assert rows == clean(name)
+    assert not warnings or "1 line failed" in warnings
+
+
+PASTED = {"every space": " ", "all but the last of a run": "^ | (?= )", "all but the first of a run": "^ |(?<= ) "}
+
+
+@pytest.mark.parametrize("name", sorted(set(FORMATS) - KEPT_AS_WRITTEN))
+@pytest.mark.parametrize("which", PASTED)
+@pytest.mark.parametrize("options", [[], ["-j", 3, "--chunk-size", 101]], ids=str)
+def test_no_break_spaces_from_a_web_page(write, name, which, options):
+    text = re.sub(PASTED[which], "\u00a0", FORMATS[name].text, flags=re.MULTILINE)
+    assert read(name, *options, write("saved", text)) == (clean(name), "")
+
+
+@pytest.mark.parametrize("name", sorted(set(FORMATS) - KEPT_AS_WRITTEN))
+@pytest.mark.parametrize("coloured", [r"\d+", "[A-Za-z]{4,}", ".+"])
+@pytest.mark.parametrize("options", [[], ["-j", 3, "--chunk-size", 101, "--portable"]], ids=str)
+def test_colour_codes_from_grep(write, name, coloured, options):
+    text = re.sub(coloured, "\x1b[01;31m\x1b[K\\g<0>\x1b[m\x1b[K", FORMATS[name].text)
+    assert read(name, *options, write("saved", text)) == (clean(name), "")
 
 
 @each_format

@@ -1,20 +1,11 @@
-"""The other schedulers' formats, several in one run, and the efficiency report."""
+"""The other schedulers' formats, and several in one run."""
 
 import json
 import shutil
 
 import pytest
-from conftest import SAMPLES, assert_like, document, records, run
-
-GIB = 1 << 30
-ALL = [SAMPLES / name for name in ("sacct.txt", "jobcomp.log", "gridengine-accounting", "lsf-job.out")]
-
-
-def grid_row(job=1, failed=0, code=0, pe="NONE", cpu=10, category="NONE", task="NONE", more=":0:0"):
-    return (
-        f"all.q:n1:lab:ada:fit:{job}:sge:0:1799056800:1799056860000:1799056980000000:{failed}:{code}:120:8:2:1024"
-        f"{':0' * 14}:NONE:physics:{pe}:2:0:{cpu}:1.5:0.1:{category}:0.000000:{task}:{GIB}{more}\n"
-    )
+from conftest import DATA, SAMPLES, assert_like, document, records, run, top
+from scheduler_support import ACCOUNTING, GIB, grid_row
 
 
 def pbs_line(text, kind="E", job="12.srv", day="01/04/2027"):
@@ -45,12 +36,44 @@ def test_gridengine_requests(category, expected, more):
     assert_like(jobs, [dict(expected, vmem_used=GIB, submit=1799056800, start=1799056860, end=1799056980)])
 
 
-def test_gridengine_tasks_add_to_their_own_run():
-    task = grid_row(pe="mpi", cpu=100, task="1.n2")
-    text = task + grid_row(job=2) + task + grid_row(pe="mpi", failed=25, code=99) + task + grid_row(pe="mpi")
-    assert [job["cpu_s"] for job in records("--chunk-size", 64, "-j", 3, stdin=text)] == [10, 210, 110]
-    assert [job["cpu_s"] for job in records("--where", "ok", stdin=text)] == [10, 110]
-    assert "CPU time is left out" in run(stdin=text + task).err
+def grid_task(**changes):
+    return grid_row(pe="mpi", cpu=100, task="1.n2", **changes)
+
+
+@pytest.mark.parametrize("early", range(3))
+@pytest.mark.parametrize("other_jobs", [0, 1000])
+def test_gridengine_tasks_add_to_their_own_run(early, other_jobs):
+    text = grid_row(job=2, pe="smp") * other_jobs + grid_task(job=3) + grid_row(job=3, pe="mpi")
+    text += grid_task() * early + grid_row(pe="mpi", failed=25, code=99) + grid_task() * (2 - early)
+    text += grid_task(later=200) + grid_row(job=4, pe="mpi", later=5000)
+    text += grid_row(pe="mpi", later=200) + grid_task(later=200) * 2
+    assert [job["cpu_s"] for job in records("--chunk-size", 64, "-j", 3, stdin=text)[-4:]] == [110, 210, 10, 310]
+    assert [job["cpu_s"] for job in records("--where", 'ok and id == "1"', stdin=text)] == [310]
+    assert not run(stdin=text).err
+    assert "CPU time is left out: 5, 100 s" in run(stdin=text + grid_task(job=5)).err
+
+
+def test_a_gridengine_task_may_come_in_a_later_run(write, tmp_path):
+    path, options = write("accounting", grid_task() + grid_row(pe="mpi")), ["--show", "count, sum(cpu_s) as cpu_s"]
+    options += ["--state", tmp_path / "state.sift"]
+    assert top(path, *options) == [{"count": 1, "cpu_s": 110}]
+    with path.open("a") as growing:
+        growing.write(grid_task())
+    assert top(path, *options) == [{"count": 1, "cpu_s": 210}]
+
+
+def test_a_gridengine_job_that_waits_for_its_tasks_keeps_every_field():
+    colons = grid_row(pe="mpi", failed=100, code=137, category="-l h_rt=600,h_vmem=1G")
+    block = (
+        (DATA / "samples" / "qacct.txt").read_text().split("=" * 62)[3].replace("granted_pe   NONE", "granted_pe mpi")
+    )
+    qacct = "=" * 62 + block
+    for job, task in [(colons, grid_task()), (qacct, qacct + "pe_taskid    1.n2\ncpu 100s\n")]:
+        (alone,) = records(stdin=job)
+        cpu_s = alone["cpu_s"] + 100
+        assert_like(
+            records(stdin=job + task), [alone | dict(cpu_s=cpu_s, cpu_eff=cpu_s / (alone["wall_s"] * alone["cpus"]))]
+        )
 
 
 def test_gridengine_json_among_colon_rows():
@@ -130,56 +153,16 @@ def test_lsf_report_that_is_cut_short():
 
 @pytest.mark.parametrize("report", ["jobs", "efficiency"])
 def test_schedulers_in_one_run(report):
-    result = document(report, *ALL)
+    result = document(report, *ACCOUNTING)
     assert result["facts"]["jobs"] == 18 + 20 + 11 + 1
     assert result["format"] == "gridengine-accounting, lsf-job, slurm-jobcomp, slurm-sacct"
 
 
 def test_a_mixed_folder_is_not_read_as_one_format(tmp_path):
-    for path in [*ALL, SAMPLES / "access.log"]:
+    for path in [*ACCOUNTING, SAMPLES / "access.log"]:
         shutil.copy(path, tmp_path)
     result = document("jobs", tmp_path)
     assert_like(result, {"facts": {"jobs": 50}, "input": {"failed": 0, "skipped": 1}})
     assert "-F access" in result["warnings"][0]
     unasked = document(tmp_path)
     assert unasked["input"]["failed"] == 0 and "add -F" in unasked["warnings"][0]
-
-
-USAGE = """JobID|User|Account|State|AllocCPUS|ElapsedRaw|TotalCPU|ReqMem|MaxRSS
-1|ada|lab|COMPLETED|8|3600|02:00:00|16G|4G
-2|ada|lab|COMPLETED|1|36000|10:00:00|4G|4G
-3|ada|lab|RUNNING|64|90000|00:00:00|500G|
-4|ben|lab|OUT_OF_MEMORY|16|3600|01:00:00|10G|2G
-5|cho|art|COMPLETED|4|3600||8G|1G
-"""
-
-
-def test_efficiency_is_a_ratio_of_sums_over_the_measured_jobs():
-    result = document("efficiency", stdin=USAGE)
-    assert_like(result["facts"], dict(jobs=5, cpu_eff=13 / 34, mem_eff=11 / 38, cpu_unknown=2, mem_unknown=1))
-    ben = dict(user="ben", idle_core_s=15 * 3600, suggested_mem=12 * GIB, suggested_cpus=None)
-    ada = dict(user="ada", jobs=3, cpu_unknown=1, cpu_eff=12 / 18, mem_eff=0.4, idle_gib_hours=12, suggested_cpus=2)
-    cho = dict(user="cho", cpu_eff=None, idle_core_s=None, suggested_mem=5 * GIB // 4, suggested_time_s=4500)
-    assert_like(result["tables"]["efficiency"], [ben, ada, cho])
-    assert [row["user"] for row in result["tables"]["memory"]] == ["ada", "ben", "cho"]
-
-
-@pytest.mark.parametrize(
-    ("options", "column", "expected"),
-    [
-        (["--by", "account"], "account", ["lab", "art"]),
-        (["--by", "cpus > 4 as wide"], "wide", [True, False]),
-        (["--sort", "mem_eff asc", "--limit", 2], "user", ["cho", "ben"]),
-    ],
-)
-def test_efficiency_options(options, column, expected):
-    assert [row[column] for row in document("efficiency", *options, stdin=USAGE)["tables"]["efficiency"]] == expected
-
-
-def test_efficiency_holds_virtual_memory_against_a_virtual_request():
-    assert document("efficiency", stdin=grid_row(category="-l h_vmem=1G"))["facts"]["mem_eff"] == 0.5
-
-
-@pytest.mark.parametrize("path", ALL, ids=lambda path: path.name)
-def test_efficiency_fits_80_columns(path):
-    assert 0 < max(map(len, run("efficiency", path).out.splitlines())) <= 80

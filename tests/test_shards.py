@@ -1,20 +1,15 @@
 """Any split into shards, saved and merged in any order, equals one pass."""
 
 import gzip
-import shutil
 import subprocess
 from random import Random
 
 import pytest
-from conftest import CORPUS, ENVIRONMENT, PROGRAM, SAMPLES, document, needs_corpus, run
+from conftest import CORPUS, ENVIRONMENT, PROGRAM, SAMPLES, document, needs, needs_corpus, run
 from store_support import BLOCKS, EVERYTHING, JOBS, PATTERN, append, assert_same, log_lines
 
 ACCESS = (SAMPLES / "access.log").read_text().splitlines(keepends=True)
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def plain_lines(random, count):
@@ -95,7 +90,9 @@ def test_any_split_merges_to_one_pass(write, shape, seed):
 @pytest.mark.parametrize("name", ["gridengine-job/campaign", "accounting/pbs", "general/access"])
 def test_the_corpus(name):
     stores, _ = save_shards(3, CORPUS / name, "--chunk-size", "100")
-    assert_same(document(*reversed(stores), status=None), document(CORPUS / name, status=None))
+    whole = document(CORPUS / name, status=None)
+    warnings = [text for text in whole.get("warnings", []) if "more than once" not in text]  # no shard can tell
+    assert_same(document(*reversed(stores), status=None), whole | {"warnings": warnings or None})
 
 
 def test_a_large_file_is_divided_by_bytes(write):
@@ -139,7 +136,7 @@ def test_what_cannot_be_divided(arguments, message):
     assert message in run(*arguments, status=2).err
 
 
-@pytest.mark.skipif(not shutil.which("parallel"), reason="GNU parallel is not installed")
+@needs("parallel")
 def test_with_gnu_parallel(write, tmp_path):
     log = write("a.log", "".join(ACCESS) * 1000)
     command = ["parallel", "-q", PROGRAM, log, "--shard", "{}/4", "--save", "shard-{}.sift", ":::", *"1234"]

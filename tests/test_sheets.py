@@ -34,6 +34,10 @@ CLEAN = [{"user": "ada", "sum": 1236, "most": 1234.5, "long": 1}, {"user": "ben"
         " USER , Hours \nada,1.5\nben,2\nada,1234.5\n",
         'user, note, hours\nada, "a, b", 1.5\nben, c, 2\nada, d, 1234.5\n',
         "user,hours\nada,1.5\nuser,hours\nben,2\nada,1234.5\n",
+        "```csv\nuser,hours\nada,1.5\nben,2\nada,1234.5\n```\n",
+        "user,hours\nada,1.5\nben,2\nada,1234.5\nTotal,1238\n",
+        "Core hours;\r\nuser;hours\r\nada;1,5\r\nben;2\r\nada;1.234,5\r\n;\r\nGrand total:;1.238,00\r\n",
+        'user\tnote\thours\nada\t"two\nlines"\t1.5\nben\tx\t2\nada\t"a\t""b"""\t1234.5\n',
         "user,hours\rada,1.5\rben,2\rada,1234.5\r",
         '"user","hours"\n"ada","1.5"\n"",""\n"ben","2"\n"ada","1234.5"\n',
     ],
@@ -100,10 +104,19 @@ def test_short_and_long_rows():
     assert "standard input:3" in run("-F", "csv", stdin=text).err
 
 
-def test_a_row_of_totals_is_pointed_out():
-    text = "user,hours\nada,1\nben,2\nTotal,3\n"
-    assert """--where '`user` ~= "Total"'""" in run(stdin=text).err
-    assert len(records(stdin=text)) == 3
+def test_a_line_with_no_separator():
+    text = "user,hours\n# by month\nada@lab.example,1\n$ 5,2\nben\n(3 rows)\n"
+    assert [row["user"] for row in records("-F", "csv", stdin=text)] == ["ada@lab.example", "$ 5", "ben"]
+    warnings = run("-F", "csv", stdin=text).err
+    assert "standard input:2: # by month" in warnings and "standard input:5: a line with no separator" in warnings
+    assert records("-F", "csv", stdin="cost\n$ 5\nada@login01:~$ \n") == [{"cost": "$ 5"}]
+
+
+@pytest.mark.parametrize("rows", ["ada,1\nben,2\nTotal,4", "ada,1\n" * 20000 + "Total,20000"], ids=["other", "long"])
+def test_a_row_that_may_be_of_totals_is_pointed_out(write, rows):
+    path = write("hours.csv", f"user,hours\n{rows}\n")
+    assert """--where '`user` ~= "Total"'""" in run(path).err
+    assert len(records(path)) == rows.count("\n") + 1
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import signal
 import subprocess
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM, ROOT, SAMPLES, run
-from hosting import call, needs
+from conftest import ENVIRONMENT, PROGRAM, ROOT, SAMPLES, needs, run
+from hosting import call
 
 PACKAGING = ROOT / "scripts" / "packaging"
 ACCESS = (SAMPLES / "access.log").read_bytes()
@@ -130,9 +130,3 @@ def test_a_closed_pipe_ends_the_command_quietly(write):
         assert process.stdout.readline().decode() == run("records", "-o", "csv", stdin=ACCESS).out.splitlines(True)[0]
         process.stdout.close()
         assert process.stderr.read() == b"" and process.wait() == -signal.SIGPIPE
-
-
-def test_a_full_device_is_reported():
-    with open("/dev/full", "wb") as full:
-        result = subprocess.run([PROGRAM, SAMPLES / "access.log"], stdout=full, stderr=subprocess.PIPE, check=False)
-    assert (result.returncode, result.stderr) == (2, b"moonsift: cannot write the output: No space left on device\n")

@@ -11,11 +11,12 @@ from conftest import DATA, SAMPLES, document, run
 from store_support import EVERYTHING, JOBS, PATTERN, assert_same, counts, log_lines
 
 ACCESS = SAMPLES / "access.log"
+pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def change(path, script):
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(script)
 
 
 def query(path, sql):
@@ -149,3 +150,26 @@ def test_a_version_1_store_still_opens_and_merges():
     assert_same(document("old.sift"), document("version-1.log", *table))
     shutil.copy("version-1.log", "again.log")
     assert_same(document("old.sift", "again.log"), document("version-1.log", "again.log", *table))
+
+
+def test_a_store_that_a_client_left_in_wal_mode(tmp_path):
+    store = tmp_path / "50%41 #1?mode=memory.sift"
+    expected = document(ACCESS, "--save", store)
+    change(store, "PRAGMA journal_mode = WAL")
+    assert document(store) == document(f"/{store}") == expected
+    assert list(tmp_path.iterdir()) == [store]
+
+
+def test_a_store_cannot_make_values_larger_than_itself(tmp_path):
+    run(ACCESS, "--save", tmp_path / "a.sift")
+    table = "CREATE TABLE moonsift(digest, description AS (zeroblob(900000000)))"
+    change(tmp_path / "a.sift", f"DROP TABLE moonsift; {table}; INSERT INTO moonsift VALUES('')")
+    assert "the store is damaged: string or blob too big" in run(tmp_path / "a.sift", status=2).err
+
+
+def test_a_path_that_is_too_long_for_sqlite(tmp_path):
+    deep = tmp_path.joinpath(*["d" * 200] * 3)
+    deep.mkdir(parents=True)
+    assert "too long for SQLite" in run(ACCESS, "--save", deep / "a.sift", status=2).err
+    run(ACCESS, "--save", tmp_path / "a.sift")
+    assert "too long for SQLite" in run((tmp_path / "a.sift").rename(deep / "a.sift"), status=2).err

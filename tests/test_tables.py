@@ -141,6 +141,24 @@ def test_time_filters():
     )
 
 
+@pytest.mark.parametrize(
+    ("machine", "stamp", "options", "warned"),
+    [
+        ("JST-9", "2999-01-01T10:00:00", ["--since", "2h"], True),
+        ("JST-9", "2020-01-01T10:00:00", ["--until", "1d ago"], True),
+        ("JST-9", "2999-01-01T10:00:00", ["--since", "2h", "--zone", "local"], False),
+        ("JST-9", "2999-01-01T10:00:00", ["--since", "2h", "--zone", "UTC"], False),
+        ("JST-9", "2999-01-01T10:00:00", ["--since", "2026-01-01"], False),
+        ("JST-9", "2999-01-01T10:00:00Z", ["--since", "2h", "--until", "3000-01-01"], False),
+        ("UTC0", "2999-01-01T10:00:00", ["--since", "2h"], False),
+    ],
+)
+def test_counting_back_over_stamps_with_no_zone(machine, stamp, options, warned):
+    result = document("--pattern", "{t:time} {v}", *options, "--by", "v", stdin=f"{stamp} a\n", env={"TZ": machine})
+    assert result["tables"]["top"] == [{"v": "a", "count": 1}]
+    assert any("this machine is at +0900" in warning for warning in result.get("warnings", [])) == warned
+
+
 def test_sort_and_limit():
     text = "".join(f"k{n % 500:03},{n % 7},\n" for n in range(2000))
     assert [row["k"] for row in top(*PAIRS, "--by", "k", "--limit", 2, stdin=text)] == ["k000", "k001"]
