@@ -11,6 +11,13 @@ from typing import Optional
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 BUILD = ROOT / "build" / "release"
+# The generator's kind and the number of lines, for each input that it makes.
+GENERATED = {
+    "access.log": ("access", 2_000_000),
+    "app.jsonl": ("jsonl", 1_500_000),
+    "daemon.log": ("daemon", 3_000_000),
+    "sacct.txt": ("sacct", 3_000_000),
+}
 
 
 @dataclass
@@ -71,8 +78,9 @@ class Bench:
 
         return self.made(name, write)
 
-    def generated(self, name: str, kind: str, lines: int) -> Callable[[], Path]:
+    def generated(self, name: str) -> Callable[[], Path]:
         """An input from the generator that goes with the headline targets."""
+        kind, lines = GENERATED[name]
         words = [sys.executable, SHARED / "bench" / "generate.py", kind, self.count(lines), self.seed]
         return self.printed(name, shlex.join(map(str, words)))
 

@@ -6,9 +6,11 @@ import os
 import pkgutil
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Optional
@@ -33,11 +35,16 @@ def run(case: Case, words: list[str]) -> float:
         subprocess.run(case.before, shell=True, check=True)
     OUTPUT.seek(0)
     OUTPUT.truncate()
-    start = time.perf_counter()
-    result = subprocess.run(words, stdin=subprocess.DEVNULL, stdout=OUTPUT, stderr=subprocess.PIPE, check=False)
-    seconds = time.perf_counter() - start
-    if result.returncode not in (0, 1):
-        sys.exit(f"{shlex.join(words)} failed:\n{result.stderr.decode(errors='replace')}")
+    program, environment = shutil.which(words[0]) or words[0], dict(os.environ)
+    with open(os.devnull) as nothing, tempfile.TemporaryFile() as errors:
+        descriptors = nothing.fileno(), OUTPUT.fileno(), errors.fileno()
+        streams = [(os.POSIX_SPAWN_DUP2, descriptor, i) for i, descriptor in enumerate(descriptors)]
+        start = time.perf_counter()  # subprocess would add a third of a millisecond of its own
+        _, status = os.waitpid(os.posix_spawn(program, words, environment, file_actions=streams), 0)
+        seconds = time.perf_counter() - start
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
+            errors.seek(0)
+            sys.exit(f"{shlex.join(words)} failed:\n{errors.read().decode(errors='replace')}")
     return seconds
 
 

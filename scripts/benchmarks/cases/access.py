@@ -31,7 +31,7 @@ def duckdb_top(name: str) -> str:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    log = bench.generated("access.log", "access", 2_000_000)
+    log = bench.generated("access.log")
     gzipped = bench.printed("access.log.gz", "gzip -c access.log", log)
     rule = bench.written("with-function.lua", lambda: [FUNCTION_RULE])
     peer = duckdb_top("access.log")

@@ -23,7 +23,7 @@ def build_host() -> Path:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    inputs = [bench.generated("access.log", "access", 2_000_000), build_host]
+    inputs = [bench.generated("access.log"), build_host]
 
     def beside_command(work: str, ours: str, threads: int = 0) -> Case:
         command = f"moonsift {TOP} -j {threads} access.log"

@@ -41,7 +41,7 @@ def tally(key: str, name: str) -> str:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    jsonl = bench.generated("app.jsonl", "jsonl", 1_500_000)
+    jsonl = bench.generated("app.jsonl")
     ours = "moonsift top --by service --show 'count, mean(ms), p99(ms)' -o csv app.jsonl"
     peer = duckdb(
         "select service, count(*) n, avg(ms), approx_quantile(ms, 0.99)"
@@ -55,7 +55,7 @@ def cases(bench: Bench) -> Iterator[Case]:
     )
     yield Case("the same, a key for every line", ours, "DuckDB", peer, [jsonl], same_values, 2, 217, 6)
 
-    sacct = bench.generated("sacct.txt", "sacct", 3_000_000)
+    sacct = bench.generated("sacct.txt")
     sums = "--by User --show 'sum(AllocCPUS*ElapsedRaw)' --limit 10 -o csv"
     query = """select "User", sum(AllocCPUS*ElapsedRaw) s from read_csv({}) group by 1 order by s desc limit 10"""
     ours = f"moonsift top -F csv --delimiter '|' {sums} sacct.txt"
@@ -68,6 +68,6 @@ def cases(bench: Bench) -> Iterator[Case]:
     logfmt = bench.written("app.logfmt", lambda: logfmt_lines(bench.count(1_500_000), bench.seed))
     peer = tally("k = substr($2, 7)", "app.logfmt")
     yield Case("logfmt by level", "moonsift -o csv app.logfmt", "mawk", peer, [logfmt], same_rows)
-    syslog = bench.generated("daemon.log", "daemon", 3_000_000)
+    syslog = bench.generated("daemon.log")
     peer = tally('k = $5; sub(/[:[].*/, "", k)', "daemon.log")
     yield Case("syslog by app", "moonsift -F syslog --by app -o csv daemon.log", "mawk", peer, [syslog], same_rows)

@@ -14,6 +14,6 @@ def same_lines(ours: str, theirs: str) -> bool:
 
 def cases(bench: Bench) -> Iterator[Case]:
     # The daemon log's lines are random words, which is the worst case: too many shapes to count.
-    for name, kind, lines in [("access.log", "access", 2_000_000), ("daemon.log", "daemon", 3_000_000)]:
+    for name in ("access.log", "daemon.log"):
         ours, awk = f"moonsift patterns {name} -o json", f"mawk {shlex.quote(AWK)} {name}"
-        yield Case(f"patterns of {name}", ours, "mawk", awk, [bench.generated(name, kind, lines)], same_lines)
+        yield Case(f"patterns of {name}", ours, "mawk", awk, [bench.generated(name)], same_lines)

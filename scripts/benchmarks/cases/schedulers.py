@@ -185,7 +185,7 @@ def mawk(separator: str, program: str, name: str) -> str:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    dump = bench.generated("sacct.txt", "sacct", 3_000_000)
+    dump = bench.generated("sacct.txt")
     peer = mawk("|", "NR > 1 {s[$3] += $9 * $10}", "sacct.txt")
     yield Case("sacct as job records", f"{TOP} sacct.txt", "mawk", peer, [dump], same_rows, 1, 32, 8)
     for report in ("jobs", "efficiency"):

@@ -41,7 +41,7 @@ def same_records(ours: str, theirs: str) -> bool:
 def cases_of(bench: Bench, name: str) -> Iterator[Case]:
     lines = [f'  line {{ "{kind}", {pattern} }},\n' for kind, pattern in PATTERNS[name].items()]
     rule = bench.written(f"site-{name}.lua", lambda: ["return format {\n", *lines, "}\n"])
-    log = bench.generated("daemon.log", "daemon", 3_000_000)
+    log = bench.generated("daemon.log")
     ours = f"moonsift top --rules site-{name}.lua -F site-{name} --by host,_kind daemon.log"
     ripgrep = f"rg -c {shlex.quote(WORDS)} daemon.log"
     first_rows = f"{ours} -o json --limit 20"

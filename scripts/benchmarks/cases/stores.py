@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks import Bench, Case, duckdb, same_rows
 
@@ -26,7 +27,7 @@ def cases(bench: Bench) -> Iterator[Case]:
         chance, count = random.Random(bench.seed), bench.count(1_000_000)
         return (f"/data/run-{i * 7919 % count}/out.dat {chance.randrange(10**6)}\n" for i in range(count * 3 // 2))
 
-    keys, log = bench.written("keys.log", lines), bench.generated("access.log", "access", 2_000_000)
+    keys, log = bench.written("keys.log", lines), bench.generated("access.log")
     save = f"moonsift keys.log {TABLE} --save keys.sift --limit 20 -o csv"
     export = duckdb(f"COPY ({GROUPED}) TO 'keys.parquet'; FROM 'keys.parquet' {BEST}")
     stores = bench.printed("keys.saved", f"{save} && {export}", keys)
@@ -36,7 +37,13 @@ def cases(bench: Bench) -> Iterator[Case]:
         "stores: load a million keys", load, "DuckDB", duckdb(f"FROM 'keys.parquet' {BEST}"), [stores], same_rows
     )
     resume = f"{STATUSES} --state access.sift"
-    state = bench.printed("access.resumed", resume, log)
+
+    def state() -> Path:
+        """Made afresh, because a state file does not outlive a change to its rule."""
+        for name in ("access.sift", "access.resumed"):
+            (bench.folder / name).unlink(missing_ok=True)
+        return bench.printed("access.resumed", resume, log)()
+
     yield Case("stores: resume with nothing new", resume, "one pass", STATUSES, [state], str.__eq__)
     follow = f"{CPU_OF} {IDLE_SECONDS} {resume} --follow -w followed.csv"
     yield Case("stores: follow at under 1% of a core", follow, "sleep", f"sleep {IDLE_SECONDS}", [state], is_idle)

@@ -24,7 +24,7 @@ def same_totals(ours: str, theirs: str) -> bool:
 
 
 def carriers(bench: Bench) -> Iterator[Case]:
-    log = bench.generated("access.log", "access", 2_000_000)
+    log = bench.generated("access.log")
     peer = f"cat access.log | {duckdb_top('/dev/stdin')}"
     yield Case("access log in a pipe", f"cat access.log | moonsift {TOP}", "DuckDB", peer, [log], same_rows)
     packed = bench.printed("access.log.zst", "zstd -c access.log", log)
@@ -43,9 +43,9 @@ def carriers(bench: Bench) -> Iterator[Case]:
 
 
 def exports(bench: Bench) -> Iterator[Case]:
-    log = bench.generated("access.log", "access", 2_000_000)
-    jsonl = bench.generated("app.jsonl", "jsonl", 1_500_000)
-    sacct = bench.generated("sacct.txt", "sacct", 3_000_000)
+    log = bench.generated("access.log")
+    jsonl = bench.generated("app.jsonl")
+    sacct = bench.generated("sacct.txt")
     to_csv = "to '/dev/stdout' (format csv, use_tmp_file false)"
     columns = "c0, c2, c3, c5, split_part(c5,' ',1), split_part(c5,' ',2), split_part(c5,' ',3), c6, c7, c8, c9"
     peer = duckdb(f"copy (select {columns} from {read_csv('access.log')}) {to_csv}")
@@ -74,7 +74,7 @@ def exports(bench: Bench) -> Iterator[Case]:
 
 
 def reports(bench: Bench) -> Iterator[Case]:
-    log, source = bench.generated("access.log", "access", 2_000_000), read_csv("access.log")
+    log, source = bench.generated("access.log"), read_csv("access.log")
     shown = "count(*) n, sum(c7), count(distinct c0), count_if(c6 >= 400)"
     default = f"select split_part(c5,' ',2), {shown} from {source} group by 1"
     peer = duckdb(f"{default} order by n desc limit 20")
@@ -88,7 +88,7 @@ def reports(bench: Bench) -> Iterator[Case]:
 
 
 def outputs(bench: Bench) -> Iterator[Case]:
-    log = bench.generated("access.log", "access", 2_000_000)
+    log = bench.generated("access.log")
     table = "top --by client,method,status --show 'count, sum(bytes)' --limit 0 access.log"
     query = f"select c0, split_part(c5,' ',1), c6, count(*) n, sum(c7) from {read_csv('access.log')}"
     query += " group by all order by n desc"
@@ -123,7 +123,7 @@ def shapes(bench: Bench) -> Iterator[Case]:
     words += ["memory", "password", "EDAC", "NVRM", "responding", "segfault", "prolog", "LustreError"]
     lines = "".join(f'  line {{ "event", regex [[{word}]] }},\n' for word in words)
     rule = bench.written("many.lua", lambda: [f"return format {{\n{lines}}}\n"])
-    inputs = [bench.generated("daemon.log", "daemon", 3_000_000), rule]
+    inputs = [bench.generated("daemon.log"), rule]
     ours, peer = (
         "moonsift --rules many.lua -F many --show count -o csv daemon.log",
         f"rg -c '{'|'.join(words)}' daemon.log",
@@ -136,7 +136,7 @@ def shapes(bench: Bench) -> Iterator[Case]:
 
 
 def growth(bench: Bench) -> Iterator[Case]:
-    log = bench.generated("access.log", "access", 2_000_000)
+    log = bench.generated("access.log")
     ours = f"moonsift {TOP} access.log"
     yield Case("growth: two threads", f"{ours} -j2", "one thread", f"{ours} -j1", [log], str.__eq__, 1.8)
     tenth = bench.printed("tenth.log", f"head -n {bench.count(200_000)} access.log", log)
