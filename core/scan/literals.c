@@ -1,27 +1,28 @@
 /* Each literal is known by a window of a few of its bytes, the rarest in the sample. A filter finds the
- * places where some window may start, and only there are literals compared. Up to some dozens are dealt
- * into eight buckets, and filtered by table look-ups on the halves of 32 bytes at once, or with AVX-512 on
- * the low six bits of 64; more, by a hash of the window. */
+ * places where some window may start, and only there are literals compared. It is whichever does best on the
+ * sample: table look-ups in buckets, on 32 bytes at once or with AVX-512 on 64, or a hash of the window. */
 #include "scan/literals.h"
 
+#include "scan/buckets.h"
 #include "scan/fields.h"
-#include "scan/masks.h"
 
 enum {
     SAMPLE_LIMIT = 16 * 1024,
     TRIGRAM_BITS = 13,
     TRIGRAM_NOISE = 8, /* a count this low may come from other trigrams with the same hash */
-    BUCKETS = 8,
-    MOST_BY_SEXTETS = 64,
-    MOST_BY_NIBBLES = 24,         /* the halves of a bucket's bytes also pass in each other's pairings */
-    SHALLOW = LITERAL_MIN_LENGTH, /* the bytes that tell a literal alone in its bucket from other text */
-    DEEP = 5,                     /* and one that shares it */
+    MOST_IN_BUCKETS = 96,
+    LONG_LITERAL = 12,
+    HASHED = LONGEST_WINDOW + 1, /* the filter to try after the deepest buckets */
     HASH_WIDTH = 4,
     LONGEST_STRIDE = 4,
     HASH_BATCH = MASK_BYTES / LONGEST_STRIDE,
     FILTER_BITS = 16,
     CHAIN_BITS = 10,
 };
+
+/* About how many processor cycles it takes to test a place in 64 bytes, to hash a window, and to compare one.
+ */
+enum { SEXTET_CYCLES = 2, NIBBLE_CYCLES = 6, HASH_CYCLES = 2, CONFIRM_CYCLES = 30 };
 
 typedef struct Window {
     uint32_t bytes;
@@ -31,29 +32,21 @@ typedef struct Window {
     const struct Window *next;
 } Window;
 
-/* For each value of a byte's low and high half, a bit for each bucket that has it. */
-typedef struct {
-    uint8_t low[16], high[16];
-} Nibbles;
-
 struct LiteralSet {
     Arena memory;
     size_t width;  /* of a window */
     size_t stride; /* a literal has this many windows in a row, so the hash filter can skip places */
     uint32_t width_mask;
-    size_t depth; /* how many bytes from a window's start the filter tests */
-    Nibbles nibbles[DEEP];
-    bool widest; /* `sextets` serve in place of `nibbles` */
-    uint8_t sextets[DEEP][64];
+    size_t cycles; /* about, for 64 bytes of text like the sample */
+    Buckets buckets;
     uint8_t *filter; /* by hash, in place of the buckets */
     const Window *chains[1 << CHAIN_BITS];
 };
 
 typedef struct {
-    uint16_t bytes[256], trigrams[1 << TRIGRAM_BITS];
-    size_t length;
-    /* For each bucket and byte of its windows, about what share of the text passes. */
-    double passing[BUCKETS][DEEP];
+    Value sample;
+    uint16_t trigrams[1 << TRIGRAM_BITS];
+    float shares[256];
 } Frequencies;
 
 typedef struct {
@@ -77,37 +70,32 @@ static uint32_t trigram_at(const char *text) {
     return hash_of((uint32_t)(at[0] | at[1] << 8 | at[2] << 16), TRIGRAM_BITS);
 }
 
-static void count_sample(Frequencies *counts, const Value *sample) {
-    counts->length = sample->length < SAMPLE_LIMIT ? sample->length : SAMPLE_LIMIT;
-    for (size_t i = 0; i + 3 <= counts->length; i++) {
-        counts->bytes[(uint8_t)sample->text[i]]++;
-        counts->trigrams[trigram_at(sample->text + i)]++;
-    }
+static void count_bytes(Frequencies *counts) {
+    uint16_t bytes[256] = {0};
+    for (size_t i = 0; i < counts->sample.length; i++)
+        bytes[(uint8_t)counts->sample.text[i]]++;
+    for (size_t i = 0; i < 256; i++)
+        counts->shares[i] = (float)(bytes[i] + 1) / (float)(counts->sample.length + 256);
 }
 
-static double share_of(const Frequencies *counts, char byte) {
-    return (counts->bytes[(uint8_t)byte] + 1) / ((double)counts->length + 256);
-}
-
-/* About how many comparisons the window would cause in the sample. Bytes taken singly tell the rare from the
- * very rare; trigrams show up the words that every line has. */
-static double window_cost(const LiteralSet *set, const Frequencies *counts, const char *at, size_t left) {
-    size_t tested = set->depth < left ? set->depth : left;
-    double expected = (double)counts->length + 256;
-    for (size_t i = 0; i < tested; i++)
-        expected *= share_of(counts, at[i]);
-    int first = counts->trigrams[trigram_at(at)], last = counts->trigrams[trigram_at(at + tested - 3)];
+/* About how many comparisons a hashed window would cause in the sample. Bytes taken singly tell the rare from
+ * the very rare; trigrams show up the words that every line has. */
+static float window_cost(const LiteralSet *set, const Frequencies *counts, const char *at) {
+    float expected = (float)(counts->sample.length + 256);
+    for (size_t i = 0; i < set->width; i++)
+        expected *= counts->shares[(uint8_t)at[i]];
+    int first = counts->trigrams[trigram_at(at)], last = counts->trigrams[trigram_at(at + set->width - 3)];
     int seen = first < last ? first : last;
     bool shared = set->chains[hash_of(window_at(set, at), CHAIN_BITS)] != NULL;
-    return (expected + (seen > TRIGRAM_NOISE ? seen : 0)) * (shared ? 2 : 1);
+    return (expected + (float)(seen > TRIGRAM_NOISE ? seen : 0)) * (shared ? 2.0f : 1.0f);
 }
 
 static size_t rarest_offset(const LiteralSet *set, const Frequencies *counts, const Value *literal) {
     size_t best = 0;
-    double least = 0, costs[LONGEST_STRIDE] = {0};
+    float least = 0, costs[LONGEST_STRIDE] = {0};
     for (size_t i = 0; i + set->width <= literal->length; i++) {
-        costs[i % set->stride] = window_cost(set, counts, literal->text + i, literal->length - i);
-        double cost = 0;
+        costs[i % set->stride] = window_cost(set, counts, literal->text + i);
+        float cost = 0;
         for (size_t k = 0; k < set->stride; k++)
             cost += costs[k];
         if (i + 1 == set->stride || (i + 1 > set->stride && cost < least)) {
@@ -130,87 +118,89 @@ static void add_window(LiteralSet *set, Value literal, size_t index, size_t offs
         set->filter[hash_of(bytes, FILTER_BITS)] = 1;
 }
 
-static void let_pass(LiteralSet *set, size_t bucket, size_t position, uint8_t byte) {
-    uint8_t bit = (uint8_t)(1 << bucket);
-    set->nibbles[position].low[byte & 15] |= bit;
-    set->nibbles[position].high[byte >> 4] |= bit;
-    set->sextets[position][byte & 63] |= bit;
-}
-
-/* What would pass at a position of the bucket with this window in it too. Past its end, anything does. */
-static double passing_with(const LiteralSet *set, const Frequencies *counts, size_t bucket, size_t position,
-                           const Value *window) {
-    double before = counts->passing[bucket][position];
-    if (position >= window->length)
-        return 1;
-    char byte = window->text[position];
-    return set->sextets[position][byte & 63] >> bucket & 1 ? before : before + share_of(counts, byte);
-}
-
-/* Into the bucket where it lets the least more text pass. */
-static void add_to_bucket(LiteralSet *set, Frequencies *counts, const Value *window) {
-    size_t best = 0;
-    double least = 0;
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
-        double before = 1, after = 1;
-        for (size_t i = 0; i < set->depth; i++) {
-            before *= counts->passing[bucket][i];
-            after *= passing_with(set, counts, bucket, i, window);
-        }
-        if (bucket == 0 || after - before < least) {
-            least = after - before;
-            best = bucket;
-        }
-    }
-    for (size_t i = 0; i < set->depth; i++) {
-        counts->passing[best][i] = passing_with(set, counts, best, i, window);
-        if (i < window->length)
-            let_pass(set, best, i, (uint8_t)window->text[i]);
-        for (int byte = 0; i >= window->length && byte < 256; byte++)
-            let_pass(set, best, i, (uint8_t)byte);
-    }
-}
-
-static void choose_filter(LiteralSet *set, const Value *literals, size_t count, VectorWidth width) {
-    size_t shortest = HASH_WIDTH + LONGEST_STRIDE - 1;
-    for (size_t i = 0; i < count; i++)
-        shortest = literals[i].length < shortest ? literals[i].length : shortest;
-    set->widest = width == WIDTH_64;
-    bool in_buckets = width != WIDTH_PORTABLE && count <= (set->widest ? MOST_BY_SEXTETS : MOST_BY_NIBBLES);
-    if (in_buckets)
-        shortest = LITERAL_MIN_LENGTH;
-    else
-        set->filter = take_zeros(&set->memory, 1 << FILTER_BITS, 1);
+static void set_width(LiteralSet *set, size_t shortest) {
     set->width = shortest < HASH_WIDTH ? shortest : HASH_WIDTH;
     set->stride = shortest - set->width + 1;
     set->width_mask = UINT32_MAX >> 8 * (HASH_WIDTH - set->width);
-    set->depth = !in_buckets ? set->width : count > BUCKETS ? DEEP : SHALLOW;
 }
 
-LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width) {
+/* These two return how many places in the sample pass. */
+static size_t fill_hashed(LiteralSet *set, const Value *literals, size_t count, Frequencies *counts) {
+    const Value *sample = &counts->sample;
+    size_t shortest = HASH_WIDTH + LONGEST_STRIDE - 1, passed = 0;
+    for (size_t i = 0; i < count; i++)
+        shortest = literals[i].length < shortest ? literals[i].length : shortest;
+    set_width(set, shortest);
+    if (!(set->filter = take_zeros(&set->memory, 1 << FILTER_BITS, 1)))
+        return 0;
+    for (size_t i = 0; i + 3 <= sample->length; i++)
+        counts->trigrams[trigram_at(sample->text + i)]++;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0, offset = rarest_offset(set, counts, &literals[i]); k < set->stride; k++)
+            add_window(set, literals[i], i, offset + k);
+    for (size_t i = 0; i + HASH_WIDTH <= sample->length; i += set->stride)
+        passed += set->filter[hash_of(window_at(set, sample->text + i), FILTER_BITS)];
+    return passed;
+}
+
+/* Short literals go first, since they have few windows to choose from. */
+static size_t fill_buckets(LiteralSet *set, const Value *literals, size_t count, const Frequencies *counts) {
+    Dealer dealer = {.buckets = &set->buckets, .sample = &counts->sample, .shares = counts->shares};
+    set_width(set, SHORTEST_WINDOW);
+    for (size_t length = SHORTEST_WINDOW; length <= LONG_LITERAL; length++)
+        for (size_t i = 0; i < count; i++)
+            if ((literals[i].length < LONG_LITERAL ? literals[i].length : LONG_LITERAL) == length)
+                add_window(set, literals[i], i, buckets_deal(&dealer, &literals[i]));
+    return dealer.passed;
+}
+
+/* For 64 bytes in which nothing passes. */
+static size_t filter_cycles(const Buckets *buckets, size_t stride) {
+    return !buckets->depth ? MASK_BYTES / stride * HASH_CYCLES
+                           : buckets->depth * (buckets->sextets ? SEXTET_CYCLES : NIBBLE_CYCLES);
+}
+
+/* With buckets of no depth, it filters by hash. */
+static LiteralSet *build(const Value *literals, size_t count, Frequencies *counts, const Buckets *buckets) {
     Arena memory = {0};
     LiteralSet *set = take_zeros(&memory, 1, sizeof *set);
     if (!set)
         return NULL;
     set->memory = memory;
-    choose_filter(set, literals, count, width);
-    Frequencies counts = {0};
-    count_sample(&counts, sample);
-    for (size_t i = 0; i < count; i++) {
-        Value copy = literals[i];
-        if (!(copy.text = arena_copy(&set->memory, copy.text, copy.length)))
-            break;
-        size_t offset = rarest_offset(set, &counts, &copy);
-        for (size_t k = 0; k < set->stride; k++)
-            add_window(set, copy, i, offset + k);
-        if (!set->filter && !set->memory.failed)
-            add_to_bucket(set, &counts,
-                          &(Value){.text = copy.text + offset, .length = copy.length - (uint32_t)offset});
+    set->buckets = *buckets;
+    Value *copies = take_zeros(&set->memory, count, sizeof *copies);
+    for (size_t i = 0; copies && i < count; i++)
+        copies[i] =
+            value_text(arena_copy(&set->memory, literals[i].text, literals[i].length), literals[i].length);
+    size_t passed = set->memory.failed ? 0
+                    : buckets->depth   ? fill_buckets(set, copies, count, counts)
+                                       : fill_hashed(set, copies, count, counts);
+    if (set->memory.failed) {
+        literals_free(set);
+        return NULL;
     }
-    if (!set->memory.failed)
-        return set;
-    literals_free(set);
-    return NULL;
+    set->cycles = filter_cycles(buckets, set->stride) +
+                  passed * CONFIRM_CYCLES * MASK_BYTES / (counts->sample.length + 1);
+    return set;
+}
+
+LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width) {
+    Frequencies counts = {
+        .sample = value_text(sample->text, sample->length < SAMPLE_LIMIT ? sample->length : SAMPLE_LIMIT)};
+    count_bytes(&counts);
+    bool in_buckets = width != WIDTH_PORTABLE && count <= MOST_IN_BUCKETS;
+    LiteralSet *best = NULL;
+    for (size_t depth = in_buckets ? SHORTEST_WINDOW : HASHED; depth <= HASHED; depth++) {
+        Buckets buckets = {.depth = depth == HASHED ? 0 : depth, .sextets = width == WIDTH_64};
+        if (best && filter_cycles(&buckets, LONGEST_STRIDE) >= best->cycles)
+            continue;
+        LiteralSet *set = build(literals, count, &counts, &buckets);
+        bool better = !set || !best || set->cycles < best->cycles;
+        literals_free(better ? best : set);
+        if (better && !(best = set))
+            break;
+    }
+    return best;
 }
 
 void literals_free(LiteralSet *set) {
@@ -270,44 +260,13 @@ static void search_hashed(const LiteralSet *set, Search *search) {
 }
 
 #if defined(__x86_64__)
-WIDE_TARGET KERNEL __m256i look_up(const uint8_t table[16], __m256i nibbles) {
-    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), nibbles);
-}
-
-WIDE_TARGET KERNEL uint64_t nibble_half(const LiteralSet *set, const char *at, const size_t depth) {
-    const __m256i half = _mm256_set1_epi8(15);
-    __m256i all = _mm256_set1_epi8(-1);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < depth; i++) {
-        __m256i bytes = _mm256_loadu_si256((const __m256i *)(at + i));
-        all &= look_up(set->nibbles[i].low, bytes & half) &
-               look_up(set->nibbles[i].high, _mm256_srli_epi16(bytes, 4) & half);
-    }
-    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(all, _mm256_setzero_si256()));
-}
-
-/* Bit i is set where a window may start at at[i]. */
-typedef uint64_t (*Filter)(const LiteralSet *set, const char *at, size_t depth);
-
-WIDE_TARGET static inline uint64_t nibble_places(const LiteralSet *set, const char *at, const size_t depth) {
-    return nibble_half(set, at, depth) | nibble_half(set, at + VECTOR_SIZE, depth) << VECTOR_SIZE;
-}
-
-WIDEST_TARGET static inline uint64_t sextet_places(const LiteralSet *set, const char *at,
-                                                   const size_t depth) {
-    __m512i all = _mm512_set1_epi8(-1);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < depth; i++)
-        all &= _mm512_permutexvar_epi8(_mm512_loadu_si512(at + i), _mm512_loadu_si512(set->sextets[i]));
-    return _mm512_test_epi8_mask(all, all);
-}
-
-KERNEL void search_filtered(const LiteralSet *set, Search *search, const Filter filter, const size_t depth) {
+KERNEL void search_filtered(const LiteralSet *set, Search *search, const BucketFilter filter,
+                            const size_t depth) {
     for (const char *block = search->start; block < search->end; block += MASK_BYTES) {
         const char *end = search->end;
         uint64_t places = 0;
         /* With no call in this loop, the tables stay in registers. */
-        while (end - block >= (ptrdiff_t)depth && !(places = filter(set, block, depth)))
+        while (end - block >= (ptrdiff_t)depth && !(places = filter(&set->buckets, block, depth)))
             block += MASK_BYTES;
         /* The filter would read past the padding for the last few bytes. */
         if (confirm(set, search, block, !places && block < end ? mask_before(block, end) : places, 1))
@@ -315,11 +274,13 @@ KERNEL void search_filtered(const LiteralSet *set, Search *search, const Filter 
     }
 }
 
-KERNEL void search_buckets(const LiteralSet *set, Search *search, const Filter filter) {
-    if (set->depth == SHALLOW)
-        search_filtered(set, search, filter, SHALLOW);
+KERNEL void search_buckets(const LiteralSet *set, Search *search, const BucketFilter filter) {
+    if (set->buckets.depth == SHORTEST_WINDOW)
+        search_filtered(set, search, filter, SHORTEST_WINDOW);
+    else if (set->buckets.depth == SHORTEST_WINDOW + 1)
+        search_filtered(set, search, filter, SHORTEST_WINDOW + 1);
     else
-        search_filtered(set, search, filter, DEEP);
+        search_filtered(set, search, filter, LONGEST_WINDOW);
 }
 
 WIDE static void search_nibbles(const LiteralSet *set, Search *search) {
@@ -336,6 +297,6 @@ WIDEST_TARGET __attribute__((flatten)) static void search_sextets(const LiteralS
 
 const char *literals_find(const LiteralSet *set, const char *at, const char *end, uint64_t *found) {
     Search search = {at, end, NULL, found};
-    (set->filter ? search_hashed : set->widest ? search_sextets : search_nibbles)(set, &search);
+    (set->filter ? search_hashed : set->buckets.sextets ? search_sextets : search_nibbles)(set, &search);
     return search.first ? search.first : end;
 }
