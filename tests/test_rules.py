@@ -133,16 +133,17 @@ def test_blocks(write, options):
 
 
 @pytest.mark.parametrize("options", [[], ["--no-prefilter"], ["--chunk-size", 300]], ids=str)
-def test_latest_skips_only_calls_that_a_later_one_makes_needless(write, options):
+@pytest.mark.parametrize(("done", "takes_all"), [(r" (?<done>\d+)", False), (r"(?: (?<done>\d+))?", True)])
+def test_latest_skips_only_calls_that_a_later_one_makes_needless(write, options, done, takes_all):
     rule = r"""return format { kind { "step", "done:int, left:int" }, state = "file",
       line { "stop here", function(self) emit("step", self) end },
-      line { regex [[progress (?<done>\d+)(?: of (?<left>\d+))?]], latest = true, function(self, done, left)
-        self.done, self.left = done, left or self.left end } }"""
+      line { regex [[progressDONE(?: of (?<left>\d+))?]], latest = true, function(self, done, left)
+        self.done, self.left = done or self.done, left or self.left end } }""".replace("DONE", done)
     rng, lines, expected, state, used = random.Random(1), [], [], {"done": None, "left": None}, 0
     for n in range(3000):
         form = rng.choices([f"progress {n} of {n + 1}", f"progress {n}", "progress ?", "stop here"], [6, 1, 1, 1])[0]
         lines += [form, *["noise"] * 9]
-        used += form != "progress ?"
+        used += takes_all or form != "progress ?"
         state |= dict(zip(state, map(int, re.findall(r"\d+", form))))
         expected += [dict(state)] * (form == "stop here")
     log = write("log", "\n".join(lines) + "\n")

@@ -69,6 +69,7 @@ static void read_rule(Program *program, int spec, void *item) {
     rule->action = program_member(program, spec, "action");
     rule->yields = member_flag(program->lua, spec, "yields");
     rule->latest = member_flag(program->lua, spec, "latest") && rule->match->splitter;
+    rule->literal_suffices = member_flag(program->lua, spec, "literal_suffices");
     read_route(program, spec, &rule->route);
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     Node *match, *condition, *action; /* the last two may be NULL */
     bool yields;                      /* a record, which takes the route */
     bool latest;                      /* its action only keeps each capture's last value */
+    bool literal_suffices;            /* any line with its literal matches */
     Route route;
     uint64_t lines;
 } Rule;

@@ -161,6 +161,9 @@ function Plan:rule(scope)
     action = action and action.id,
     yields = line.kind ~= nil,
     latest = line.latest,
+    literal_suffices = line.latest and line.pattern.form == "regex" and require("script.literals").suffice(
+      line.pattern.source
+    ),
     sinks = line.kind and self:sinks(scope),
   }
 end

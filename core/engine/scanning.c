@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { SCRATCH_BETWEEN_FLUSHES = 8 * 1024, LINES_AT_ONCE = 64 };
+enum { SCRATCH_BETWEEN_FLUSHES = 8 * 1024, LINES_AT_ONCE = 64, LONGEST_RUN = 64 };
 
 static void write_record(Worker *worker, const Sink *sink) {
     Buffer *output = &worker->output;
@@ -219,11 +219,11 @@ static void clear_marks(const Plan *plan) {
     memset(plan->literals_found, 0, (plan->literal_count / 64 + 1) * sizeof(uint64_t));
 }
 
-/* Whether the line gives the pattern's every field. `next` is where the line after it starts. */
-static bool fills(const Worker *worker, Splitter *splitter, const char *start, const char *end,
-                  const char **next) {
+/* Whether the line gives the pattern's every field. */
+static bool fills(const Worker *worker, const Rule *rule, const char *start, const char *end) {
+    Splitter *splitter = rule->match->splitter;
     Value line;
-    *next = line_read(start, end, &line);
+    line_read(start, end, &line);
     bool full =
         splitter->split(splitter, line.text, line.length, &worker->reading.script->scratch) == SPLIT_MATCH;
     for (size_t i = 0; full && i < splitter->count; i++)
@@ -231,26 +231,34 @@ static bool fills(const Worker *worker, Splitter *splitter, const char *start, c
     return full;
 }
 
-/* Goes from a marked line to the last of any run of lines in which each makes the one before needless. */
+/* The next marked line after the one at `start`, if the rule is sure to take it. */
+static const char *next_of_run(const Worker *worker, const Rule *rule, const char *start, const char *end) {
+    const Plan *plan = worker->plan;
+    Value line;
+    const char *next = line_read(start, end, &line);
+    clear_marks(plan);
+    const char *found = literals_find(plan->literals, next, end, plan->literals_found);
+    const char *later = found < end && first_marked_rule(plan) == rule ? line_start(next, found) : NULL;
+    return later && (rule->literal_suffices || fills(worker, rule, later, end)) ? later : NULL;
+}
+
+/* Goes from a marked line to the last in its rule's run that makes those before it needless. */
 static const char *skip_outdated(Worker *worker, const char *start, const char *end) {
     const Plan *plan = worker->plan;
     Rule *rule = first_marked_rule(plan);
-    const char *next;
-    if (!rule->latest || !fills(worker, rule->match->splitter, start, end, &next))
+    if (!rule->latest || !fills(worker, rule, start, end))
         return start;
-    for (;;) {
-        clear_marks(plan);
-        const char *found = literals_find(plan->literals, next, end, plan->literals_found);
-        const char *later = found < end && first_marked_rule(plan) == rule ? line_start(next, found) : NULL;
-        if (!later || !fills(worker, rule->match->splitter, later, end, &next))
-            break;
-        start = later;
-        rule->lines++;
-        worker->reading.tally.used++;
-    }
+    const char *run[LONGEST_RUN + 1] = {start};
+    size_t last = 0;
+    while (last < LONGEST_RUN && (run[last + 1] = next_of_run(worker, rule, run[last], end)))
+        last++;
+    while (last && !fills(worker, rule, run[last], end))
+        last--;
+    rule->lines += last;
+    worker->reading.tally.used += last;
     clear_marks(plan);
-    literals_find(plan->literals, start, end, plan->literals_found);
-    return start;
+    literals_find(plan->literals, run[last], end, plan->literals_found);
+    return run[last];
 }
 
 static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {

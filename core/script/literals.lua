@@ -71,4 +71,15 @@ function literals.of_regex(source)
   return runs
 end
 
+---Whether a regex is a literal and then only optional groups, so that any line with that literal matches.
+---@param source string
+---@return boolean
+function literals.suffice(source)
+  local at = source:match("^%w[%w _:,/=<>-]*[%w_:,/=<>-]()")
+  while at and at <= #source do
+    at = source:sub(at, at) == "(" and source:match("^%?%+?()", skip_group(source, at + 1))
+  end
+  return at and true or false
+end
+
 return literals

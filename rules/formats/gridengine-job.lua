@@ -9,7 +9,7 @@ local SIZE = { "size", prefix = "by-case", decimal_comma = true }
 local IN_SECONDS = [[(?:\h*\((?<seconds>[\d.]+) seconds)?]]
 local FILE_NAME = regex [[(?:^|/)(?<name>[^/]+)\.o(?<id>\d+(?:\.\d+)?)(?:\.(?:gz|xz|zst|bz2))?$]]
 local PROGRESS = regex(
-  [[CpuUser += *(?:(?<cpu>[^\s=]++) *s)?(?:[^V]*+VirtMem *= *(?<vmem>\S+ *[kKMGT]?B))?]]
+  [[CpuUser(?: += *(?<cpu>[^\s=]++) *s)?(?:[^V]*+VirtMem *= *(?<vmem>\S+ *[kKMGT]?B))?]]
     .. [[(?:[^D]*+DiskUsed *= *(?<disk>\S++(?: +[kKMGT]?B?\b(?<=\w))?))?]]
 )
 local WIDE_TITLE, SLURM_BANNER_LINES, JOB_FIELDS = 70, 16, 64
@@ -221,7 +221,7 @@ return format {
     function(self, cpu, vmem, disk)
       local job = self.job
       job.progress_cpu, job.progress_vmem = cpu or job.progress_cpu, vmem or job.progress_vmem
-      job.progress_disk, self.has_progress = disk or job.progress_disk, true
+      job.progress_disk, self.has_progress = disk or job.progress_disk, self.has_progress or cpu or vmem or disk
     end,
   },
 
