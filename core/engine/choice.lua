@@ -5,8 +5,6 @@ local settings = require "script.settings"
 
 local choice = {}
 
-local GLANCE = 4096
-
 ---Whether a file that was not recognised is still the leading format's. One that picks its lines out of a log may
 ---have none near the start.
 ---@param lead Rule
@@ -38,7 +36,7 @@ end
 ---@param file File
 ---@return boolean
 local function is_surely(lead, file)
-  if lead.detect and not lead.general and lead.detect(native.head(GLANCE), file) == true then
+  if detect.is_certainly(lead, native.head(detect.GLANCE), file) then
     return true
   elseif lead.fallback then
     return not select(3, detect.judge(lead, native.head(), file))

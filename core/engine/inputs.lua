@@ -5,6 +5,7 @@ local native = require "native"
 local inputs = {}
 
 local MOST_SNIFFED = 16
+local STORE_EXTENSION = ".sift"
 
 ---@class Pushed an input whose bytes the caller gives
 ---@field path string its name
@@ -35,19 +36,12 @@ local function skip(listing, path, reason)
   warn(listing, path, "skipped, because " .. reason)
 end
 
----@param path string
----@param ending string
----@return boolean
-local function ends_with(path, ending)
-  return path:find(ending, -#ending, true) ~= nil
-end
-
 ---A store is known by its name or, if `sniffs`, by its first bytes.
 ---@param path string
 ---@param sniffs boolean
 ---@return boolean
 function inputs.is_store(path, sniffs)
-  local by_name = ends_with(path, ".sift")
+  local by_name = path:sub(-#STORE_EXTENSION) == STORE_EXTENSION
   if by_name or not sniffs or path == "-" or (native.stat(path) or {}).kind ~= "file" then
     return by_name
   end
@@ -95,7 +89,8 @@ local function add_folder(listing, seen, folder, growing)
   local paths, troubles = native.walk(folder)
   local before, stores = #listing.paths, {}
   for i, path in ipairs(paths) do
-    local being_written = ends_with(path, ".tmp") and path:find("/%.moonsift%-[^/]*$")
+    local extension = path:match("%.[a-z]+$", -#STORE_EXTENSION)
+    local being_written = extension == ".tmp" and path:find("/%.moonsift%-[^/]*$")
     local trouble = not being_written and troubles[i]
     if trouble == "special" then
       skip(listing, path, "it is not a regular file")
@@ -103,7 +98,7 @@ local function add_folder(listing, seen, folder, growing)
       listing.complete = false
       warn(listing, path, trouble)
     elseif not being_written and (not seen or is_new(listing, seen, path, false)) then
-      if ends_with(path, ".sift") then
+      if extension == STORE_EXTENSION then
         stores[#stores + 1] = path
       else
         add(listing, path, false)

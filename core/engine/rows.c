@@ -18,8 +18,11 @@ typedef struct {
 
 static int close_selection(lua_State *lua) {
     Selection *selection = luaL_checkudata(lua, 1, SELECTION);
-    if (selection->pauses_collector)
+    if (selection->pauses_collector) {
         lua_gc(lua, LUA_GCRESTART);
+        lua_gc(lua, LUA_GCSTEP,
+               -lua_gc(lua, LUA_GCCOUNT) / 2); /* many reports end before that much garbage */
+    }
     selection->pauses_collector = false;
     program_free(&selection->program);
     free(selection->ranking.rows);

@@ -19,7 +19,7 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-enum { SMALL_SLAB = 120 * 1024, SMALL_SLABS = 32 };
+enum { SMALL_SLAB = 120 * 1024, SMALL_SLABS = 128 };
 
 static size_t slab_size(size_t index) {
     return index < SMALL_SLABS ? SMALL_SLAB : HUGE_PAGE;

@@ -76,7 +76,7 @@ function settings.allow(rule, handed)
   local memory = values.rule_memory or DEFAULT_RULE_MEMORY
   local seconds = (values.rule_time or DEFAULT_RULE_SECONDS) + (handed or 0) // BYTES_PER_SECOND
   local most = math.max(memory, settings.memory())
-  native.allow(rule, seconds, math.min(memory + 8 * (handed or 0), most), most)
+  native.allow(rule, seconds, handed and math.min(memory + 8 * handed, most) or memory, most)
 end
 
 return settings

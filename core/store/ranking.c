@@ -54,10 +54,15 @@ void ranking_finish(Ranking *ranking) {
         ranking->count = ranking->limit;
 }
 
+/* Integers come before texts, whose leads have a first byte. */
+static const int64_t LEAD_OF_ZERO = INT64_C(1) << 55;
+
 static uint64_t lead_of(const Table *table, const Row *row) {
     Value key =
         table->shape.key_count && !table->shape.keeps ? key_part(row_key(table, row), 0) : value_null();
-    if (key.type != VALUE_TEXT || !key.length)
+    if (key.type == VALUE_INT && key.integer > -LEAD_OF_ZERO && key.integer < LEAD_OF_ZERO)
+        return (uint64_t)(LEAD_OF_ZERO + key.integer);
+    if (key.type != VALUE_TEXT || !key.length || !key.text[0])
         return 0;
     uint64_t word;
     memcpy(&word, key.text, sizeof word);
