@@ -132,39 +132,39 @@ function daemoncore.health(span)
   }
 end
 
+local ITEM_FIELDS = 20
+
 ---The count columns of any counter; nil if the newer ad lacks it.
 ---@param span Span
----@param name string
+---@param name string in lower case
 ---@return table?
 function daemoncore.counter(span, name)
   local total, recent = number(span.new, name), growth(span, name, 0)
-  local rate, usual = ratio(recent, span.seconds), ratio(total, minus(span.t_new, span.start))
-  return total
-    and {
-      Item = span.new.spellings[name:lower()]:gsub("^DC", ""),
-      TotalCt = total,
-      InstCt = recent,
-      InstRate = rate,
-      AvgRate = usual,
-      CtPctAvg = recent ~= 0 and ratio(rate, usual, 100) or nil,
-    }
+  if not total then
+    return nil
+  end
+  local item = new_table(0, ITEM_FIELDS)
+  item.Item, item.TotalCt, item.InstCt = span.new.spellings[name]:gsub("^DC", ""), total, recent
+  item.InstRate, item.AvgRate = ratio(recent, span.seconds), ratio(total, minus(span.t_new, span.start))
+  item.CtPctAvg = recent ~= 0 and ratio(item.InstRate, item.AvgRate, 100) or nil
+  return item
 end
 
 ---@param span Span
 ---@param name string
+---@param runtime string the name of its total time
 ---@return table
-local function probe(span, name)
+local function probe(span, name, runtime)
   local new, item = span.new, daemoncore.counter(span, name) --[[@as table]]
-  item.TotalRt, item.InstRt = number(new, name .. "runtime"), growth(span, name .. "runtime", 0)
+  item.TotalRt, item.InstRt = number(new, runtime), growth(span, runtime, 0)
   item.InstAvg = ratio(item.InstRt, item.InstCt)
-  item.TotAvg = number(new, name .. "runtimeavg") or item.TotalRt / item.TotalCt
-  item.TotMax, item.TotMin = number(new, name .. "runtimemax"), number(new, name .. "runtimemin")
+  item.TotAvg = number(new, runtime .. "avg") or item.TotalRt / item.TotalCt
+  item.TotMax, item.TotMin = number(new, runtime .. "max"), number(new, runtime .. "min")
   item.RtPctAvg = ratio(item.InstAvg, item.TotAvg, 100)
   local range = item.InstAvg and minus(item.TotMax, item.TotMin)
   item.RtPctMax = range == 0 and 100 or ratio(minus(item.InstAvg, item.TotMin), range, 100)
   -- With a count of 1, the deviation attribute holds the minimum.
-  item.RtSigmas = item.TotalCt >= 2 and ratio(minus(item.InstAvg, item.TotAvg), number(new, name .. "runtimestd"))
-    or nil
+  item.RtSigmas = item.TotalCt >= 2 and ratio(minus(item.InstAvg, item.TotAvg), number(new, runtime .. "std")) or nil
   return item
 end
 
@@ -173,10 +173,10 @@ end
 ---@return table[]
 function daemoncore.probes(span)
   local items = {}
-  for key in pairs(span.new.values) do
-    local name = key:find("runtime", -7, true) and number(span.new, key) and key:sub(1, -8)
-    if name and (number(span.new, name) or 0) > 0 and not name:find("^recent") and name ~= "scgetautocluster_cchit" then
-      items[#items + 1] = probe(span, name)
+  for key, value in next, span.new.values do
+    local name = key:find("runtime", -7, true) and type(value) == "number" and not key:find("^recent") and key:sub(1, -8)
+    if name and (number(span.new, name) or 0) > 0 and name ~= "scgetautocluster_cchit" then
+      items[#items + 1] = probe(span, name, key)
     end
   end
   table.sort(items, function(a, b)

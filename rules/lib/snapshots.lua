@@ -19,7 +19,7 @@ local PROBLEMS = {
 local function emit_span(daemon, span, latest)
   local health, items = daemoncore.health(span), daemoncore.probes(span)
   for name in (options.attrs or ""):gmatch("[^,%s]+") do
-    local counter = daemoncore.counter(span, name)
+    local counter = daemoncore.counter(span, name:lower())
     table.insert(items, counter)
     if not counter and latest then
       warn(("the ad has no counter `%s`"):format(name))
