@@ -30,6 +30,8 @@ typedef struct {
     bool open;
 } Reserve;
 
+typedef enum { OPENING_UNTRIED, OPENING_POSSIBLE, OPENING_HOPELESS } Opening;
+
 typedef struct {
     Splitter splitter;
     Reserve reserve;
@@ -41,6 +43,8 @@ typedef struct {
     size_t interpreted_bytes, longest_text;
     bool jit;
     bool resumable; /* a search gives the same match when it goes on from a later start */
+    bool anchored;
+    uint8_t openings[256]; /* an Opening for each first byte */
 } Regex;
 
 static void *allocate(size_t size, void *context) {
@@ -114,7 +118,20 @@ static int search_long_text(Regex *regex, PCRE2_SPTR text, size_t length) {
     return status;
 }
 
+/* Most lines fail an anchored pattern at their first byte, which a partial match shows once and for all. */
+static bool starts_hopelessly(Regex *regex, PCRE2_SPTR text) {
+    uint8_t *opening = &regex->openings[*text];
+    if (*opening == OPENING_UNTRIED) {
+        int status = pcre2_match(regex->code, text, 1, 0, PCRE2_PARTIAL_HARD | PCRE2_NO_JIT, regex->match,
+                                 regex->context);
+        *opening = status == PCRE2_ERROR_NOMATCH ? OPENING_HOPELESS : OPENING_POSSIBLE;
+    }
+    return *opening == OPENING_HOPELESS;
+}
+
 static int match(Regex *regex, PCRE2_SPTR text, size_t length) {
+    if (regex->anchored && length && starts_hopelessly(regex, text))
+        return PCRE2_ERROR_NOMATCH;
     if (length > regex->longest_text) {
         regex->longest_text = length;
         uint64_t steps = STEPS_PER_TEXT + (uint64_t)length * STEPS_PER_BYTE;
@@ -158,8 +175,10 @@ static void destroy(Splitter *splitter) {
 static bool prepare_matching(Regex *regex, const char *pattern, size_t length) {
     uint32_t options = 0;
     pcre2_pattern_info(regex->code, PCRE2_INFO_ALLOPTIONS, &options);
-    regex->resumable = !(options & PCRE2_ANCHORED) && !memmem(pattern, length, "(*", 2) &&
-                       !memmem(pattern, length, "\\G", 2);
+    regex->anchored = options & PCRE2_ANCHORED;
+    regex->openings['\n'] = OPENING_POSSIBLE; /* alone, it would pass for the end that `$` looks for */
+    regex->resumable =
+        !regex->anchored && !memmem(pattern, length, "(*", 2) && !memmem(pattern, length, "\\G", 2);
     regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
     regex->context = pcre2_match_context_create(NULL);
     if (!regex->match || !regex->context)
