@@ -3,6 +3,7 @@
 #include "scan/pairs.h"
 #include "scan/regex.h"
 #include "scan/template.h"
+#include "scan/vector.h"
 #include "script/bindings.h"
 
 static const char SPLITTER[] = "splitter";
@@ -190,9 +191,13 @@ typedef struct {
 } Gathering;
 
 static void push_lower_case(lua_State *lua, Value key) {
-    char *lower = script_need(lua, arena_take(&script_of(lua)->scratch, key.length));
-    for (size_t i = 0; i < key.length; i++)
-        lower[i] = (char)(key.text[i] | ((uint8_t)(key.text[i] - 'A') < 26 ? 0x20 : 0));
+    char *lower = script_need(lua, arena_take(&script_of(lua)->scratch, key.length + VECTOR_SIZE));
+    for (size_t at = 0; at < key.length; at += VECTOR_SIZE) {
+        char block[VECTOR_SIZE]; /* texts are padded, so whole blocks will do, and become vectors */
+        memcpy(block, key.text + at, sizeof block);
+        for (size_t i = 0; i < sizeof block; i++)
+            lower[at + i] = (char)(block[i] | ((uint8_t)(block[i] - 'A') < 26 ? 0x20 : 0));
+    }
     lua_pushlstring(lua, lower, key.length);
 }
 

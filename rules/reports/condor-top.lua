@@ -57,18 +57,6 @@ local function parse_arguments(arguments)
   return { inputs = #files == 2 and files or nil, options = given }
 end
 
----Largest first, nulls last, ties by name.
----@param items table[]
----@param column string
-local function sort_by(items, column)
-  table.sort(items, function(a, b)
-    if a[column] == b[column] then
-      return a.Item < b.Item
-    end
-    return b[column] == nil or a[column] ~= nil and a[column] > b[column]
-  end)
-end
-
 ---@param health table
 ---@param items table[]
 ---@param write fun(...: string)
@@ -83,7 +71,6 @@ local function write_first_layout(health, items, write)
     ("Duty Cycle:    %7.2f %%   Ops/second: %9.3f\n\n"):format(health.duty_cycle_pct or 0, health.ops_per_second or 0)
   )
   write(("%9s%10s%7s%13s%11s%9s  %s\n\n"):format("Runtime", "Inst Avg", "Avg", "Count/Min", "Count", "Max", "Item"))
-  sort_by(items, NUMBERED_COLUMNS[tonumber(options.columns)] or "TotalRt")
   for _, item in ipairs(items) do
     local per_minute, name = 60 * (item.InstRate or 0), encode.printable(item.Item)
     write(
@@ -117,8 +104,16 @@ local function cell_layout(items, column)
   return ("%%%d.%df "):format(width, decimals), width
 end
 
+---@return boolean
+local function wants_later_layout()
+  return (COLUMN_SETS[options.columns] or options.sort_column or options.attrs) ~= nil
+end
+
 ---@return string
 local function sort_column()
+  if not wants_later_layout() then
+    return NUMBERED_COLUMNS[tonumber(options.columns)] or "TotalRt"
+  end
   for column in (COLUMN_SETS.all .. ", Item"):gmatch("%a+") do
     if column:lower() == (options.sort_column or ""):lower() then
       return column
@@ -148,7 +143,6 @@ local function write_later_layout(health, items, write)
     write(("Recent DC status at %s:\nDuty Cycle (%s): %s\n\n"):format(to, window, recent))
   end
   write(("Runtime stats from %s to %s:\n"):format(from, to))
-  sort_by(items, sort_column())
   local lines = { [0] = "" }
   for column in (COLUMN_SETS[options.columns] or COLUMN_SETS.default):gmatch("%a+") do
     local layout, width = cell_layout(items, column)
@@ -166,17 +160,15 @@ end
 ---@param columns string
 ---@return table[]
 local function notable(items, columns)
-  local ranked, kept = require "ranked", {}
-  local leaders = ranked.leaders(items, ranked.names(columns))
+  local ranked, kept, by_name = require "ranked", {}, table.move(items, 1, #items, 1, {})
+  table.sort(by_name, function(a, b)
+    return a.Item < b.Item
+  end)
+  local leaders = ranked.leaders(by_name, ranked.names(columns))
   for _, item in ipairs(items) do
     kept[#kept + 1] = leaders[item] and item or nil
   end
   return kept
-end
-
----@return boolean
-local function wants_later_layout()
-  return (COLUMN_SETS[options.columns] or options.sort_column or options.attrs) ~= nil
 end
 
 return report {
@@ -194,7 +186,12 @@ return report {
     local first = "type, name, Item, TotalRt, InstAvg, TotAvg, InstRate, TotalCt, TotMax"
     return {
       health = { from = "health", where = "latest", keep = HEALTH },
-      probes = { from = "probe", where = "latest", keep = wants_later_layout() or first },
+      probes = {
+        from = "probe",
+        where = "latest",
+        keep = wants_later_layout() or first,
+        sort = sort_column() .. " desc",
+      },
     }
   end,
 
