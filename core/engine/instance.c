@@ -17,6 +17,7 @@ static int open_engine(lua_State *lua) {
     bind_database(lua);
     bind_worker(lua);
     bind_spooling(lua);
+    bind_emission(lua);
     bind_cursor(lua);
     set_string(lua, "version", MOONSIFT_VERSION);
     return 0;

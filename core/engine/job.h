@@ -96,6 +96,7 @@ static inline bool worker_is_called_away(const Worker *worker) {
 void bind_job(lua_State *lua);
 void bind_worker(lua_State *lua);
 void bind_spooling(lua_State *lua);
+void bind_emission(lua_State *lua);
 void bind_cursor(lua_State *lua);
 Job *check_job(lua_State *lua, int index);
 /* The input that the second argument numbers. */

@@ -2,6 +2,8 @@
 
 #include "store/moments.h"
 
+#include <math.h>
+
 typedef struct {
     void *state;
     AccumulatorKind kind;
@@ -18,6 +20,10 @@ static bool varies(const Shortcuts *shortcuts, const Node *node) {
     return !node || shortcuts->varies[node - program_of(shortcuts)->nodes];
 }
 
+static const Slot *slot_of(const Shortcuts *shortcuts, const Node *node) {
+    return &shortcuts->slots[node - program_of(shortcuts)->nodes];
+}
+
 static void *push_zeros(lua_State *lua, size_t size, size_t count) {
     return memset(push_scratch(lua, size, count + 1)->bytes, 0, size * count);
 }
@@ -32,17 +38,17 @@ Shortcuts shortcuts_new(Worker *worker, const Route *route) {
                            .convert = find_operation(lua, "convert"),
                            .number = find_operation(lua, "number")};
     shortcuts.varies = push_zeros(lua, sizeof(bool), program->count);
-    shortcuts.types = push_zeros(lua, sizeof(SlotType), program->count);
+    shortcuts.slots = push_zeros(lua, sizeof(Slot), program->count);
     shortcuts.additions = push_scratch(lua, sizeof(Addition), 0);
     shortcuts.ends = push_scratch(lua, sizeof(size_t), 0);
     *(size_t *)spool_extend(lua, shortcuts.ends) = 0;
     return shortcuts;
 }
 
-void shortcuts_vary(Shortcuts *shortcuts, const Node *member, SlotType type) {
+void shortcuts_vary(Shortcuts *shortcuts, const Node *member, const Slot *slot) {
     size_t index = (size_t)(member - program_of(shortcuts)->nodes);
     shortcuts->varies[index] = true;
-    shortcuts->types[index] = type;
+    shortcuts->slots[index] = *slot;
 }
 
 static bool has_one_row(const Shortcuts *shortcuts, const Sink *sink) {
@@ -98,7 +104,7 @@ static Node *simplify_conversion(const Shortcuts *shortcuts, Node *node) {
     Node *input = simplify(shortcuts, node->inputs[0]);
     if (!input)
         return NULL;
-    SlotType type = shortcuts->types[input - program_of(shortcuts)->nodes];
+    SlotType type = slot_of(shortcuts, input)->type;
     bool kept = type && type != SLOT_TEXT && (!node->type || type_keeps_number(node->type, type == SLOT_INT));
     return kept ? input : node;
 }
@@ -145,28 +151,96 @@ void shortcuts_learn(Shortcuts *shortcuts) {
     *(size_t *)spool_extend(program->lua, shortcuts->ends) = shortcuts->additions->count;
 }
 
-void shortcuts_deliver(const Shortcuts *shortcuts, size_t key) {
-    Program *program = program_of(shortcuts);
-    const size_t *ends = (const size_t *)shortcuts->ends->bytes + key;
-    shortcuts->worker->reading.tally.records++;
-    const Addition *additions = (const Addition *)shortcuts->additions->bytes;
-    for (size_t i = ends[0], end = ends[1]; i < end; i++) {
-        const Addition *addition = additions + i;
-        const Value *value = addition->node ? evaluate(program, addition->node) : &addition->constant;
-        Value *extreme = addition->state;
-        if (value->type == VALUE_NULL)
-            continue;
-        if (addition->kind == ACCUMULATE_COUNT)
-            ++*(int64_t *)addition->state;
-        else if (addition->kind == ACCUMULATE_SUM)
-            sum_add(addition->state, value);
-        else if (addition->kind == ACCUMULATE_MIN && value->type == VALUE_FLOAT &&
-                 extreme->type == VALUE_FLOAT)
-            extreme->real = value->real < extreme->real ? value->real : extreme->real;
-        else if (addition->kind == ACCUMULATE_MAX && value->type == VALUE_FLOAT &&
-                 extreme->type == VALUE_FLOAT)
-            extreme->real = value->real > extreme->real ? value->real : extreme->real;
-        else if (!accumulator_add(addition->kind, addition->state, value, NULL, addition->bytes))
-            script_no_memory(program->lua);
+static inline void add(lua_State *lua, const Addition *addition, const Value *value) {
+    if (value->type == VALUE_NULL)
+        return;
+    if (addition->kind == ACCUMULATE_SUM)
+        sum_add(addition->state, value);
+    else if (!accumulator_add(addition->kind, addition->state, value, NULL, addition->bytes))
+        script_no_memory(lua);
+}
+
+static void add_constant(lua_State *lua, const Addition *addition, size_t count) {
+    if (addition->kind == ACCUMULATE_COUNT)
+        *(int64_t *)addition->state += (int64_t)count;
+    else if (addition->kind == ACCUMULATE_SUM && addition->constant.type == VALUE_INT)
+        sum_merge(addition->state,
+                  &(Sum){.integers = (WideInteger)addition->constant.integer * (int64_t)count,
+                         .count = (int64_t)count});
+    else
+        while (count--)
+            add(lua, addition, &addition->constant);
+}
+
+/* Leaves out the nulls, and returns how many are left. */
+static size_t gather_reals(const Slot *slot, const char *const *records, size_t count,
+                           double *restrict reals) {
+    const Slot known = {SLOT_FLOAT, slot->offset, sizeof(double),
+                        false}; /* so that the loop has no branch on it */
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(reals[kept] = slot_real(&known, records[i])))
+            kept++;
+    return kept;
+}
+
+static Value extreme_of(const double *reals, size_t count, bool largest) {
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        least = reals[i] < least ? reals[i] : least;
+        most = reals[i] > most ? reals[i] : most;
     }
+    return value_float(largest ? most : least);
+}
+
+static void add_column(lua_State *lua, const Addition *addition, const Slot *slot, const char *const *records,
+                       size_t count) {
+    bool doubles = slot->type == SLOT_FLOAT && slot->size == sizeof(double);
+    double reals[KEYS_AT_ONCE];
+    if (doubles && addition->kind == ACCUMULATE_SUM) {
+        sum_add_reals(addition->state, reals, gather_reals(slot, records, count, reals));
+    } else if (doubles && (addition->kind == ACCUMULATE_MIN || addition->kind == ACCUMULATE_MAX)) {
+        Value extreme =
+            extreme_of(reals, gather_reals(slot, records, count, reals), addition->kind == ACCUMULATE_MAX);
+        add(lua, addition, &extreme);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            Value value = slot_value(slot, records[i]);
+            add(lua, addition, &value);
+        }
+    }
+}
+
+static const Addition *first_addition(const Shortcuts *shortcuts, size_t key) {
+    return (const Addition *)shortcuts->additions->bytes + ((const size_t *)shortcuts->ends->bytes)[key];
+}
+
+/* A text needs padding, which the program gives it. */
+static bool is_computed(const Shortcuts *shortcuts, const Addition *addition) {
+    SlotType type = addition->node ? slot_of(shortcuts, addition->node)->type : SLOT_INT;
+    return !type || type == SLOT_TEXT;
+}
+
+bool shortcuts_add_plain(const Shortcuts *shortcuts, size_t key, const char *const *records, size_t count) {
+    lua_State *lua = program_of(shortcuts)->lua;
+    bool more = false;
+    shortcuts->worker->reading.tally.records += count;
+    for (const Addition *addition = first_addition(shortcuts, key), *end = first_addition(shortcuts, key + 1);
+         addition < end; addition++) {
+        if (is_computed(shortcuts, addition))
+            more = true;
+        else if (addition->node)
+            add_column(lua, addition, slot_of(shortcuts, addition->node), records, count);
+        else
+            add_constant(lua, addition, count);
+    }
+    return more;
+}
+
+void shortcuts_add_computed(const Shortcuts *shortcuts, size_t key) {
+    Program *program = program_of(shortcuts);
+    for (const Addition *addition = first_addition(shortcuts, key), *end = first_addition(shortcuts, key + 1);
+         addition < end; addition++)
+        if (is_computed(shortcuts, addition))
+            add(program->lua, addition, evaluate(program, addition->node));
 }

@@ -118,8 +118,7 @@ void record_blank(const Layout *layout, char *record) {
 }
 
 Stencil stencil_of(const Layout *layout, bool big_endian) {
-    Stencil stencil = {big_endian,
-                       .by_mask = !big_endian && layout->size >= 16 && layout->size <= STENCIL_SIZE};
+    Stencil stencil = {.by_mask = !big_endian && layout->size >= 16 && layout->size <= STENCIL_SIZE};
     for (const Slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
         stencil.by_mask &= slot->type != SLOT_TEXT;
     if (stencil.by_mask) {
@@ -129,63 +128,4 @@ Stencil stencil_of(const Layout *layout, bool big_endian) {
         memcpy(stencil.last, mask + layout->size - 16, 16);
     }
     return stencil;
-}
-
-static void read_source(lua_State *lua, Move *move, const char *text, const Layout *from,
-                        const char *const *sources) {
-    if (strcmp(text, "#") == 0) {
-        move->source = -1;
-        return;
-    }
-    for (int i = 0; sources[i]; i++) {
-        size_t length = strlen(sources[i]);
-        if (strncmp(text, sources[i], length) == 0 && text[length] == '.') {
-            move->source = i;
-            text += length + 1;
-            break;
-        }
-    }
-    move->from = layout_slot(lua, from, text);
-    move->same = move->from.type == move->to.type && move->from.size == move->to.size;
-}
-
-static void add_move(Moves *moves, Move move) {
-    Move *last = &moves->moves[moves->count ? moves->count - 1 : 0];
-    if (last->same && move.same && last->source == move.source &&
-        last->from.offset + last->to.size == move.from.offset &&
-        last->to.offset + last->to.size == move.to.offset)
-        last->to.size += move.to.size;
-    else
-        moves->moves[moves->count++] = move;
-}
-
-Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to, const char *const *sources,
-                 bool by_name) {
-    Moves moves = {0};
-    bool given = !lua_isnoneornil(lua, index);
-    if (given) {
-        luaL_checktype(lua, index, LUA_TTABLE);
-        for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1))
-            layout_slot(lua, to, lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "?");
-    }
-    for (size_t i = 0; i < to->count; i++) {
-        const char *name = to->names[i], *text = by_name && layout_find(from, name) ? name : NULL;
-        int top = lua_gettop(lua);
-        if (given && lua_getfield(lua, index, name) != LUA_TNIL)
-            text = luaL_tolstring(lua, -1, NULL);
-        if (text) {
-            Move move = {.to = to->slots[i]};
-            read_source(lua, &move, text, from, sources);
-            add_move(&moves, move);
-        }
-        lua_settop(lua, top);
-    }
-    return moves;
-}
-
-void move_converted(lua_State *lua, const Move *move, char *target, const char *const *records,
-                    size_t number) {
-    Value value =
-        move->source < 0 ? value_int((int64_t)number) : slot_value(&move->from, records[move->source]);
-    slot_store(lua, &move->to, target, value);
 }

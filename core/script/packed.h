@@ -160,7 +160,7 @@ enum { STENCIL_SIZE = 32 };
 
 /* How a layout's records are tidied. For the usual ones it takes only a mask that clears their padding. */
 typedef struct {
-    bool big_endian, by_mask;
+    bool by_mask;
     uint64_t first[2], last[2]; /* masks for the 16 bytes at each end, which may overlap */
 } Stencil;
 
@@ -172,45 +172,10 @@ static inline void copy_masked(char *to, const char *from, const uint64_t mask[2
     memcpy(to, (uint64_t[]){words[0] & mask[0], words[1] & mask[1]}, sizeof words);
 }
 
-/* Copies a record from a file, and tidies it. */
-static inline void record_import(const Layout *layout, const Stencil *stencil, char *to, const char *from) {
-    size_t size = layout->size;
-    if (stencil->by_mask) {
-        copy_masked(to, from, stencil->first);
-        copy_masked(to + size - 16, from + size - 16, stencil->last);
-    } else {
-        record_tidy(layout, memcpy(to, from, size), stencil->big_endian);
-    }
-}
-
-/* How the fields of a record are filled from others. */
-typedef struct {
-    int source; /* which of the records, or -1 for the number */
-    Slot from, to;
-    bool same; /* the bytes can be copied, and may be those of several fields */
-} Move;
-
-typedef struct {
-    size_t count;
-    Move moves[MOST_SLOTS];
-} Moves;
-
-/* Reads a table of {target = "field", "source.field" or "#"} at a stack index, which may hold nil. `sources`
- * ends with NULL, and a plain field is the first one's. With `by_name`, a target that is not in the table
- * takes the field of its own name, if there is one. */
-Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to, const char *const *sources,
-                 bool by_name);
-void move_converted(lua_State *lua, const Move *move, char *target, const char *const *records,
-                    size_t number);
-
-static inline void moves_apply(lua_State *lua, const Moves *moves, char *target, const char *const *records,
-                               size_t number) {
-    for (const Move *move = moves->moves, *last = move + moves->count; move < last; move++) {
-        if (move->same)
-            copy_bytes(target + move->to.offset, records[move->source] + move->from.offset, move->to.size);
-        else
-            move_converted(lua, move, target, records, number);
-    }
+/* Copies a record from a file and tidies it, where the mask will do. */
+static inline void stencil_copy(const Stencil *stencil, char *to, const char *from, size_t size) {
+    copy_masked(to, from, stencil->first);
+    copy_masked(to + size - 16, from + size - 16, stencil->last);
 }
 
 #endif

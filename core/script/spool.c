@@ -3,6 +3,7 @@
 
 #include "script/bindings.h"
 #include "script/guard.h"
+#include "script/moves.h"
 #include "value/memory.h"
 
 #include <stdlib.h>
@@ -194,10 +195,20 @@ static int repack(lua_State *lua) {
     record_blank(&layout, blank);
     Spool *result = push_scratch(lua, layout.size, spool->count);
     result->layout = layout;
-    for (size_t i = 0; i < spool->count; i++) {
-        copy_bytes(spool_at(result, i), blank, layout.size);
-        moves_apply(lua, &moves, spool_at(result, i), (const char *[]){spool_at(spool, i)}, i + 1);
-        spool_step(lua, i);
+    MoveBatch batch;
+    const char *from = spool->bytes;
+    char *to = result->bytes;
+    for (size_t done = 0, size = layout.size, step = spool->layout.size, count; done < spool->count;
+         done += count) {
+        batch.count = count = spool->count - done < MOVED_AT_ONCE ? spool->count - done : MOVED_AT_ONCE;
+        for (size_t i = 0; i < count; i++, from += step, to += size) {
+            spool_fetch_ahead(from);
+            copy_bytes(batch.targets[i] = to, blank, size);
+            batch.sources[0][i] = from;
+            batch.numbers[i] = (uint32_t)(done + i + 1);
+        }
+        moves_apply(lua, &moves, &batch);
+        spool_show_progress(lua);
     }
     spool_swap(spool, result);
     lua_pushvalue(lua, 1);

@@ -34,6 +34,11 @@ static inline char *spool_at(const Spool *spool, size_t index) {
     return spool->bytes + index * spool->layout.size;
 }
 
+/* For loops that go through records in order, which outrun the processor's own fetching. */
+static inline void spool_fetch_ahead(const char *record) {
+    __builtin_prefetch(record + 2048);
+}
+
 /* Adds a record for the caller to fill. */
 static inline char *spool_extend(lua_State *lua, Spool *spool) {
     if (spool->count == spool->room)

@@ -49,6 +49,7 @@ size_t keys_number_many(Keys *keys, const SlotList *fields, const Spool *spool, 
     const Slot only = fields->slots[0];
     bool plain = fields->count == 1 && only.type != SLOT_TEXT;
     for (size_t i = 0; i < count; i++, record += size) {
+        spool_fetch_ahead(record);
         uint64_t bits = plain ? slot_bits(&only, record) : SMALL_KEYS;
         uint32_t known = bits < SMALL_KEYS ? keys->small[bits] : 0;
         numbers[i] = known ? known - 1 : (uint32_t)keys_number(keys, fields, record);

@@ -1,11 +1,14 @@
 /* Relating records to each other: starts to their ends, intervals to their parents, moments to intervals. */
 #include "script/bindings.h"
+#include "script/moves.h"
 #include "script/spool_keys.h"
 
 #include <math.h>
 
 /* Positions count from 1 in a queue, so that 0 is none. */
 static const uint32_t PAIRED = UINT32_MAX;
+
+enum { OPENING, CLOSING, FIRST, SECOND };
 
 /* The records of one key that wait for a partner. They are all of one side. */
 typedef struct {
@@ -30,7 +33,8 @@ static const char *required_string(lua_State *lua, int table, const char *name) 
 }
 
 static void read_pairing(lua_State *lua, const Layout *layout, Pairing *pairing) {
-    static const char *const sources[] = {"opening", "closing", "first", "second", NULL};
+    static const char *const sources[] = {
+        [OPENING] = "opening", [CLOSING] = "closing", [FIRST] = "first", [SECOND] = "second", NULL};
     luaL_checktype(lua, 2, LUA_TTABLE);
     const char *keys = required_string(lua, 2, "keys"), *closing_keys = member_string(lua, 2, "closing_keys");
     pairing->side = layout_number(lua, layout, required_string(lua, 2, "side"));
@@ -57,64 +61,76 @@ static void drop_paired(Spool *spool, const uint32_t *next) {
     spool->count = kept;
 }
 
-/* What one call of `pair` works with. */
+/* Some records in a row: the number of each one's key, and whether it opens. */
 typedef struct {
-    Pairing how;
-    const Spool *spool;
-    Spool *pairs;
-    const char *blank;
-    uint32_t *next; /* by position: the next in the same queue, or PAIRED */
-} Pairer;
+    size_t first, count;
+    uint32_t keys[MOVED_AT_ONCE];
+    bool opens[MOVED_AT_ONCE];
+} Stretch;
 
-static inline bool opens(const Pairer *pairer, const char *record) {
-    return slot_integer(&pairer->how.side, record) == pairer->how.opening;
+static void look_up_keys(const Pairing *how, Keys *keys, const Spool *spool, Stretch *restrict stretch) {
+    const Slot side = how->side;
+    const char *record = spool_at(spool, stretch->first);
+    for (size_t i = 0, size = spool->layout.size; i < stretch->count; i++, record += size) {
+        spool_fetch_ahead(record);
+        stretch->opens[i] = slot_integer(&side, record) == how->opening;
+        stretch->keys[i] = (uint32_t)keys_number(keys, &how->keys[stretch->opens[i]], record);
+    }
 }
 
-static inline void pair_or_wait(lua_State *lua, const Pairer *pairer, Queue *queue, uint32_t at) {
-    const char *record = spool_at(pairer->spool, at - 1);
-    bool opening = opens(pairer, record);
-    uint32_t *next = pairer->next, oldest = queue->first;
-    next[at] = 0;
-    if (oldest && queue->opening != opening) {
-        const char *partner = spool_at(pairer->spool, oldest - 1);
-        const char *records[] = {opening ? record : partner, opening ? partner : record, partner, record};
-        char *pair = spool_extend(lua, pairer->pairs);
-        queue->first = next[oldest];
-        next[oldest] = next[at] = PAIRED;
-        copy_bytes(pair, pairer->blank, pairer->how.layout.size);
-        moves_apply(lua, &pairer->how.moves, pair, records, opening);
-    } else if (opening || pairer->how.either_order) {
-        *(oldest && !pairer->how.latest_only ? &next[queue->last] : &queue->first) = at;
-        queue->last = at;
-        queue->opening = opening;
+/* `next` has, by position, the next in the same queue, or PAIRED. */
+static void pair_or_wait(const Pairing *how, const Spool *spool, const Stretch *stretch,
+                         Queue *restrict queues, uint32_t *restrict next, MoveBatch *restrict pairs) {
+    size_t count = 0;
+    for (size_t i = 0; i < stretch->count; i++) {
+        Queue *queue = &queues[stretch->keys[i]];
+        bool opening = stretch->opens[i];
+        uint32_t at = (uint32_t)(stretch->first + i + 1), oldest = queue->first;
+        next[at] = 0;
+        if (oldest && queue->opening != opening) {
+            queue->first = next[oldest];
+            next[oldest] = next[at] = PAIRED;
+            pairs->sources[opening ? CLOSING : OPENING][count] = pairs->sources[FIRST][count] =
+                spool_at(spool, oldest - 1);
+            pairs->sources[opening ? OPENING : CLOSING][count] = pairs->sources[SECOND][count] =
+                spool_at(spool, at - 1);
+            pairs->numbers[count++] = opening;
+        } else if (opening || how->either_order) {
+            *(oldest && !how->latest_only ? &next[queue->last] : &queue->first) = at;
+            queue->last = at;
+            queue->opening = opening;
+        }
     }
+    pairs->count = count;
 }
 
 /* spool:pair(how): moves the pairs to a new spool. */
 int spool_pair(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
-    Pairer pairer = {.spool = spool};
-    read_pairing(lua, &spool->layout, &pairer.how);
-    Keys keys = keys_new(lua, &pairer.how.keys[0]);
+    Pairing how;
+    read_pairing(lua, &spool->layout, &how);
+    Keys keys = keys_new(lua, &how.keys[0]);
     Spool *queues = push_scratch(lua, sizeof(Queue), 0);
-    pairer.next = (uint32_t *)push_scratch(lua, sizeof(uint32_t), spool->count + 1)->bytes;
-    char *blank = push_scratch(lua, pairer.how.layout.size, 1)->bytes;
-    record_blank(&pairer.how.layout, blank);
-    pairer.blank = blank;
-    pairer.pairs = push_spool(lua, &pairer.how.layout, spool->count / 2);
-    uint32_t numbers[KEYS_AT_ONCE];
-    for (size_t done = 0, count; done < spool->count; done += count) {
-        for (count = 0; count < KEYS_AT_ONCE && done + count < spool->count; count++) {
-            const char *record = spool_at(spool, done + count);
-            numbers[count] = (uint32_t)keys_number(&keys, &pairer.how.keys[opens(&pairer, record)], record);
-        }
+    uint32_t *next = (uint32_t *)push_scratch(lua, sizeof(uint32_t), spool->count + 1)->bytes;
+    char *blank = push_scratch(lua, how.layout.size, 1)->bytes;
+    record_blank(&how.layout, blank);
+    Spool *pairs = push_spool(lua, &how.layout, spool->count / 2);
+    MoveBatch batch;
+    for (Stretch stretch = {0}; stretch.first < spool->count; stretch.first += stretch.count) {
+        stretch.count =
+            spool->count - stretch.first < MOVED_AT_ONCE ? spool->count - stretch.first : MOVED_AT_ONCE;
+        look_up_keys(&how, &keys, spool, &stretch);
         while (queues->count < keys.keys->count)
             *(Queue *)spool_extend(lua, queues) = (Queue){0};
-        for (size_t i = 0; i < count; i++)
-            pair_or_wait(lua, &pairer, (Queue *)queues->bytes + numbers[i], (uint32_t)(done + i + 1));
+        pair_or_wait(&how, spool, &stretch, (Queue *)queues->bytes, next, &batch);
+        char *pair = spool_at(pairs, pairs->count);
+        for (size_t i = 0, size = how.layout.size; i < batch.count; i++, pair += size)
+            copy_bytes(batch.targets[i] = pair, blank, size);
+        pairs->count += batch.count;
+        moves_apply(lua, &how.moves, &batch);
         spool_show_progress(lua);
     }
-    drop_paired(spool, pairer.next);
+    drop_paired(spool, next);
     return 1;
 }
 
@@ -160,6 +176,7 @@ int spool_nest(lua_State *lua) {
             slot_set_real(&exclusive, parent->record, parent->exclusive);
         if (!open.record)
             break;
+        spool_fetch_ahead(open.record);
         check_order(lua, slot_real(&start, open.record), &last_start, "start");
         open.exclusive = open.end - last_start;
         senseless += !(open.exclusive >= 0 && open.exclusive < INFINITY);
@@ -191,6 +208,7 @@ int spool_locate(lua_State *lua) {
          end = layout_number(lua, &intervals->layout, "end");
     Moves moves = moves_read(lua, 4, &intervals->layout, &spool->layout, (const char *[]){NULL}, false);
     Spool *stack = push_scratch(lua, sizeof(Open), 0);
+    MoveBatch batch = {0};
     double last_moment = -INFINITY, last_start = -INFINITY;
     for (size_t i = 0, next = 0; i < spool->count; i++) {
         double time = slot_real(&moment, spool_at(spool, i));
@@ -206,9 +224,15 @@ int spool_locate(lua_State *lua) {
         const Open *holder;
         while ((holder = innermost(stack)) && holder->end < time)
             stack->count--;
-        if (holder)
-            moves_apply(lua, &moves, spool_at(spool, i), (const char *[]){holder->record}, holder->number);
+        if (holder) {
+            batch.targets[batch.count] = spool_at(spool, i);
+            batch.sources[0][batch.count] = holder->record;
+            batch.numbers[batch.count++] = (uint32_t)holder->number;
+        }
+        if (batch.count == MOVED_AT_ONCE)
+            moves_apply(lua, &moves, &batch);
         spool_step(lua, i);
     }
+    moves_apply(lua, &moves, &batch);
     return 0;
 }

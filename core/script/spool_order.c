@@ -1,7 +1,7 @@
 /* Sorting, merging and grouping spools. All are stable. */
 #include "script/spool_keys.h"
 
-enum { SHORT_RUN = 16, BYTES_AHEAD = 256, FIRST_GROUP_ROOM = 1024 };
+enum { SHORT_RUN = 16, FIRST_GROUP_ROOM = 1024 };
 
 /* A record's position, with the rank of its first field, which settles most comparisons. */
 typedef struct {
@@ -73,6 +73,7 @@ static void put_in_order(lua_State *lua, Spool *spool, Entry *entries) {
     char *held = push_scratch(lua, size, 1)->bytes;
     for (size_t first = 0; first < spool->count; first++) {
         spool_step(lua, first);
+        spool_fetch_ahead(spool_at(spool, first));
         if (entries[first].index == first)
             continue;
         copy_bytes(held, spool_at(spool, first), size);
@@ -92,8 +93,10 @@ int spool_sort(lua_State *lua) {
     luaL_argcheck(lua, sorter.by.count, 2, "no field is named");
     Entry *entries = (Entry *)push_scratch(lua, sizeof(Entry), spool->count)->bytes;
     sorter.spare = (Entry *)push_scratch(lua, sizeof(Entry), spool->count / 2)->bytes;
-    for (size_t i = 0; i < spool->count; i++)
+    for (size_t i = 0; i < spool->count; i++) {
+        spool_fetch_ahead(spool_at(spool, i));
         entries[i] = (Entry){leading_rank(&sorter.by.slots[0], spool_at(spool, i)), i};
+    }
     sort_entries(&sorter, entries, spool->count);
     put_in_order(lua, spool, entries);
     lua_pushvalue(lua, 1);
@@ -167,7 +170,7 @@ int spool_merge(lua_State *lua) {
     Ticket winner = play(runs, listed, 1, &by, size);
     for (size_t i = 0; i < total; i++) {
         Run *run = &runs[(size_t)winner];
-        __builtin_prefetch(run->at + BYTES_AHEAD);
+        spool_fetch_ahead(run->at);
         copy_bytes(spool_at(merged, i), run->at, size);
         run->at += size;
         winner = replay(runs, listed, (size_t)winner, &by, size);
@@ -191,6 +194,7 @@ static bool is_one_group(const Spool *spool, const SlotList *by) {
     memcpy(&first, spool->bytes, sizeof first);
     for (const char *at = spool->bytes, *end = spool_at(spool, spool->count); at < end;
          at += spool->layout.size) {
+        spool_fetch_ahead(at);
         memcpy(&word, at, sizeof word);
         if ((word ^ first) & mask)
             return false;
