@@ -33,7 +33,8 @@ static int read_array(lua_State *lua) {
 
 typedef struct {
     uint64_t tag;
-    Spool *spool;
+    Filler filler; /* with no room unless the stencil serves */
+    size_t size;
     Stencil stencil;
 } Case;
 
@@ -53,57 +54,75 @@ static void read_tags(lua_State *lua, int index, Tags *tags) {
             luaL_error(lua, "there are at most %d tags, all strings of one length from 1 to 8", MOST_TAGS);
         Case *added = &tags->cases[tags->count++];
         memcpy(&added->tag, lua_tostring(lua, -2), tags->tag_size = size);
-        added->spool = check_spool(lua, -1);
-        added->stencil = stencil_of(&added->spool->layout, tags->big_endian);
+        Spool *spool = added->filler.spool = check_spool(lua, -1);
+        added->size = spool->layout.size;
+        added->stencil = stencil_of(&spool->layout, tags->big_endian);
+        for (Case *other = tags->cases; other < added; other++)
+            if (other->filler.spool == spool) /* which can have only one filler */
+                other->stencil.by_mask = added->stencil.by_mask = false;
     }
     memset(&tags->mask, 0xff, tags->tag_size);
 }
 
 static int by_falling_count(const void *left, const void *right) {
-    size_t a = ((const Case *)left)->spool->count, b = ((const Case *)right)->spool->count;
+    size_t a = ((const Case *)left)->filler.spool->count, b = ((const Case *)right)->filler.spool->count;
     return (a < b) - (a > b);
 }
 
-static inline const Case *case_of(const Case *found, const Case *last, uint64_t tag) {
+static inline Case *case_of(Case *found, const Case *last, uint64_t tag) {
     while (found < last && found->tag != tag)
         found++;
     return found;
 }
 
-/* The usual records, in a loop with no call. Returns where it met another. */
-__attribute__((noinline)) static const char *deal_plain_records(const Tags *tags, const char *at,
-                                                                const char *end) {
+/* The usual records, in a loop with no call and no look at the spools. Returns where it met another. */
+__attribute__((noinline)) static const char *deal_plain_records(Tags *tags, const char *at, const char *end) {
     const Case *last = tags->cases + tags->count;
     const size_t tag_size = tags->tag_size;
     for (uint64_t tag, mask = tags->mask; end - at >= (ptrdiff_t)(sizeof tag + STENCIL_SIZE);) {
         memcpy(&tag, at, sizeof tag);
-        const Case *found = case_of(tags->cases, last, tag & mask);
-        if (found == last || !found->stencil.by_mask || found->spool->count == found->spool->room)
+        Case *found = case_of(tags->cases, last, tag & mask);
+        if (found == last || found->filler.next == found->filler.end)
             break;
-        size_t size = found->spool->layout.size;
-        stencil_copy(&found->stencil, spool_at(found->spool, found->spool->count++), at + tag_size, size);
+        char *to = found->filler.next;
+        size_t size = found->size;
+        found->filler.next = to + size;
+        stencil_copy(&found->stencil, to, at + tag_size, size);
         at += tag_size + size;
     }
     return at;
 }
 
+static void open_case(Case *opened) {
+    if (opened->stencil.by_mask)
+        opened->filler = filler_open(opened->filler.spool);
+}
+
+static void deal_other_record(lua_State *lua, Case *found, const char *record, bool big_endian) {
+    Spool *spool = found->filler.spool;
+    filler_close(&found->filler);
+    record_tidy(&spool->layout, memcpy(spool_extend(lua, spool), record, found->size), big_endian);
+    open_case(found);
+}
+
 /* Moves *rest past the whole records. False if it met a tag that is not known. */
 static bool deal_records(lua_State *lua, Tags *tags, const char **rest, const char *end) {
+    Case *last = tags->cases + tags->count, *found = tags->cases;
     qsort(tags->cases, tags->count, sizeof *tags->cases, by_falling_count);
+    for (Case *each = tags->cases; each < last; each++)
+        open_case(each);
     while ((size_t)(end - (*rest = deal_plain_records(tags, *rest, end))) >= tags->tag_size) {
         uint64_t tag;
         memcpy(&tag, *rest, sizeof tag);
-        const Case *last = tags->cases + tags->count, *found = case_of(tags->cases, last, tag & tags->mask);
-        if (found == last)
-            return false;
-        const Layout *layout = &found->spool->layout;
-        const char *record = *rest + tags->tag_size;
-        if ((size_t)(end - record) < layout->size)
+        found = case_of(tags->cases, last, tag & tags->mask);
+        if (found == last || (size_t)(end - *rest) < tags->tag_size + found->size)
             break;
-        record_tidy(layout, memcpy(spool_extend(lua, found->spool), record, layout->size), tags->big_endian);
-        *rest = record + layout->size;
+        deal_other_record(lua, found, *rest + tags->tag_size, tags->big_endian);
+        *rest += tags->tag_size + found->size;
     }
-    return true;
+    for (Case *each = tags->cases; each < last; each++)
+        filler_close(&each->filler);
+    return found < last;
 }
 
 /* spools.read_tagged(input, cases, order, pending): the bytes that it read past the last record. */

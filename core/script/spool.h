@@ -50,6 +50,23 @@ static inline void spool_add(lua_State *lua, Spool *spool, const char *record) {
     copy_bytes(spool_extend(lua, spool), record, spool->layout.size);
 }
 
+/* The empty part of a spool's room, for a loop that fills several. A pointer is quicker to follow than a
+ * count, which is out of date until the filler is closed. */
+typedef struct {
+    Spool *spool;
+    char *next, *end;
+} Filler;
+
+static inline Filler filler_open(Spool *spool) {
+    return spool->room ? (Filler){spool, spool_at(spool, spool->count), spool_at(spool, spool->room)}
+                       : (Filler){.spool = spool};
+}
+
+static inline void filler_close(const Filler *filler) {
+    if (filler->next)
+        filler->spool->count = (size_t)(filler->next - filler->spool->bytes) / filler->spool->layout.size;
+}
+
 void spool_show_progress(lua_State *lua);
 
 /* For each step of a long loop: renews the time budget, and raises if the run was stopped. */

@@ -202,15 +202,9 @@ static bool is_one_group(const Spool *spool, const SlotList *by) {
     return true;
 }
 
-/* A group's spool, and the part of its room that is still empty. */
-typedef struct {
-    Spool *spool;
-    char *next, *end;
-} Group;
-
 /* Growing copies the records, so a group gets the address space for its share so far of all that are to come.
  */
-static void enlarge_group(lua_State *lua, Group *group, size_t seen, size_t total) {
+static void enlarge_group(lua_State *lua, Filler *group, size_t seen, size_t total) {
     Spool *spool = group->spool;
     spool->count = spool->room;
     size_t expected =
@@ -218,7 +212,7 @@ static void enlarge_group(lua_State *lua, Group *group, size_t seen, size_t tota
     if (spool->count == spool->capacity && expected > 2 * spool->count)
         spool_reserve(lua, spool, expected);
     spool_make_room(lua, spool, spool->count + 1);
-    *group = (Group){spool, spool_at(spool, spool->count), spool_at(spool, spool->room)};
+    *group = filler_open(spool);
 }
 
 /* The groups' spools go in the list on top of the stack. */
@@ -229,21 +223,19 @@ static void deal_into_groups(lua_State *lua, const Spool *spool, Keys *keys, con
     for (size_t done = 0, count, size = spool->layout.size; done < spool->count; done += count) {
         count = keys_number_many(keys, by, spool, done, numbers);
         while (found->count < keys->keys->count) {
-            *(Group *)spool_extend(lua, found) = (Group){.spool = push_spool(lua, &spool->layout, 0)};
+            *(Filler *)spool_extend(lua, found) = (Filler){.spool = push_spool(lua, &spool->layout, 0)};
             lua_rawseti(lua, -2, (lua_Integer)found->count);
         }
-        Group *groups = (Group *)found->bytes;
+        Filler *groups = (Filler *)found->bytes;
         for (size_t i = 0; i < count; i++, record += size) {
-            Group *group = &groups[numbers[i]];
+            Filler *group = &groups[numbers[i]];
             if (group->next == group->end)
                 enlarge_group(lua, group, done, spool->count);
             copy_bytes((group->next += size) - size, record, size);
         }
     }
-    for (size_t i = 0; i < found->count; i++) {
-        const Group *group = (const Group *)found->bytes + i;
-        group->spool->count = (size_t)(group->next - group->spool->bytes) / spool->layout.size;
-    }
+    for (size_t i = 0; i < found->count; i++)
+        filler_close((const Filler *)found->bytes + i);
 }
 
 /* spool:group(fields): moves the records to a list of spools, one for each key. */
@@ -251,7 +243,7 @@ int spool_group(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
     SlotList by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 2));
     Keys keys = keys_new(lua, &by);
-    Spool *found = push_scratch(lua, sizeof(Group), 0);
+    Spool *found = push_scratch(lua, sizeof(Filler), 0);
     lua_newtable(lua);
     if (spool->count && (!by.count || is_one_group(spool, &by))) {
         spool_swap(spool, push_spool(lua, &spool->layout, 0));
