@@ -53,6 +53,33 @@ def test_tagged_records_resume_after_one_that_lua_reads(rows):
     assert rows(code, block + b"??" + block + b"l12") == [(60000, 60000, 29999, "l12")]
 
 
+def test_two_tags_can_fill_one_spool(rows):
+    code = """local both, other = spools.new "a:i8, b:i8", spools.new "a:i8, x8"
+      spools.read_tagged(input, { p = both, q = both, r = other }) emit("row", both) emit("row", other)"""
+    tags = random.Random(1).choices(b"pqr", k=30000)
+    content = b"".join(struct.pack("<Bqq", tag, i, -i) for i, tag in enumerate(tags))
+    both = [(i, -i) for i, tag in enumerate(tags) if tag != ord("r")]
+    assert rows(code, content) == both + [(i,) for i, tag in enumerate(tags) if tag == ord("r")]
+
+
+def test_aggregates_of_a_spool_leave_out_its_nulls(write):
+    rng, odd = random.Random(2), [float("nan"), float("inf"), -float("inf")]
+    given = [
+        (rng.randrange(3), rng.choice([*odd, *(rng.randint(-999, 999) / 8 for _ in range(9))]), i) for i in range(2000)
+    ]
+    rule = write("p.lua", RULE % 'local s = spools.new "a:i4, b:f8, c:i2" spools.read(input, s) emit("row", s, "a")')
+    show = "count, count(b) as n, sum(b) as s, min(b) as low, max(b) as high, sum(c) as whole, max(b + c) as both"
+    content = write("in", b"".join(struct.pack("<idh", *row) for row in given))
+    found = run("top", "--rules", rule, "-F", "p", "--by", "a", "--show", show, "-o", "jsonl", content).out.splitlines()
+    assert len(found) == 3
+    for row in map(json.loads, found):
+        own = [(b, c) for a, b, c in given if a == row["a"]]
+        reals = [b for b, _ in own if abs(b) < 1000]
+        expected = dict(count=len(own), n=len(reals), s=sum(reals), low=min(reals), high=max(reals))
+        both = max(b + c for b, c in own if abs(b) < 1000)
+        assert row == dict(a=row["a"], **expected, whole=sum(c for _, c in own), both=both)
+
+
 def test_sorting_is_stable_and_grouping_keeps_order(rows):
     rng = random.Random(1)
     given = [(rng.choice(["x", "xy", "y"]), rng.choice([-1.5, 0.0, 2.5]), rng.randint(-2, 300), i) for i in range(3000)]
