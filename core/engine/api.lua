@@ -132,10 +132,15 @@ function api.begin(strings)
   open_run = new_run(strings[1], needed(strings[2], "name"))
 end
 
----@param first_bytes? string until the format is settled
-function api.read(_, first_bytes)
+---@param first_bytes string
+function api.open(_, first_bytes)
   kept = nil
-  assert(open_run):read(first_bytes)
+  assert(open_run):open(first_bytes)
+end
+
+function api.read()
+  kept = nil
+  assert(open_run):read()
 end
 
 ---@param first_bytes? string until the format is settled

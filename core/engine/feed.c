@@ -213,14 +213,14 @@ static size_t read_or_take_head(Feed *feed, Fetch *fetch, size_t wanted, bool fi
 /* Where one buffer of pushed bytes meets the next, a few are copied, so that the carry lies before the rest.
  */
 static void fetch_next(Feed *feed, const Framing *framing, Fetch *fetch, size_t wanted) {
-    if (!feed->lone_cr && !framing->plain_text && feed->head_taken == feed->head.length)
+    bool borrows = !feed->lone_cr && !framing->plain_text && stream_lends(feed->stream);
+    if (borrows && feed->head_taken == feed->head.length)
         fetch->loan = stream_borrow(feed->stream, wanted, HEADROOM);
     if (fetch->loan.bytes) {
         fetch->bytes = (char *)fetch->loan.bytes;
         feed->position += fetch->length = wanted = fetch->loan.length;
-        feed->borrowed = true;
     } else {
-        wanted = feed->borrowed && wanted > HEADROOM ? HEADROOM : wanted;
+        wanted = borrows && wanted > HEADROOM ? HEADROOM : wanted;
         fetch->length = read_or_take_head(feed, fetch, wanted, feed->tickets == 1);
     }
     feed->drained = fetch->drains = fetch->length < wanted;

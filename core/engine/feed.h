@@ -59,7 +59,6 @@ typedef struct {
 
     pthread_mutex_t fetch_lock;
     uint64_t tickets, position; /* the offset of the next byte to fetch */
-    bool borrowed;              /* pushed bytes have been, before */
     atomic_bool drained;
     _Atomic uint64_t stored_position, counted_position; /* in the input as stored, for progress */
 

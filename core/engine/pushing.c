@@ -108,6 +108,8 @@ static void read_gathered(moonsift *sift) {
         pushing->round_size = FIRST_COMPRESSED;
         return;
     }
+    if (!pushing->input && read_round(sift, "open", NULL))
+        return;
     if (relay_give(&sift->relay, &pushing->gathered) || !hand_over(sift))
         return;
     relay_set_open(&sift->relay, pushing->overlaps);

@@ -303,13 +303,17 @@ bool stream_push(Stream *stream, const void *bytes, size_t length) {
     return stream_problem(stream) || queue_add(&stream->source.pushed, bytes, length);
 }
 
+bool stream_lends(const Stream *stream) {
+    return stream->source.kind == SOURCE_PUSHED && passes_through(&stream->compression) &&
+           !queue_length(&stream->compression.held) && passes_through(&stream->text) &&
+           !queue_length(&stream->text.held);
+}
+
 Loan stream_borrow(Stream *stream, size_t most, size_t least_before) {
     Source *source = &stream->source;
     Queue *queue = &source->pushed;
-    bool plain = passes_through(&stream->compression) && !queue_length(&stream->compression.held) &&
-                 passes_through(&stream->text) && !queue_length(&stream->text.held);
     size_t length = most < queue_length(queue) ? most : queue_length(queue);
-    if (!plain || !length || queue->taken < least_before)
+    if (!length || queue->taken < least_before)
         return (Loan){0};
     Loan loan = {queue->buffer.bytes + queue->taken, length, queue->taken,
                  &source->loans[source->refills % 2]};

@@ -48,8 +48,9 @@ typedef struct {
     atomic_int *count;
 } Loan;
 
-/* Reads up to `most` of them so, if they need no decoding and that many lie before them; else `bytes` is
- * NULL. */
+/* Whether its bytes are pushed, and need no decoding. */
+bool stream_lends(const Stream *stream);
+/* Reads up to `most` of them so, if that many lie before them; else `bytes` is NULL. */
 Loan stream_borrow(Stream *stream, size_t most, size_t least_before);
 
 static inline void loan_return(Loan *loan) {
