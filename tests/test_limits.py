@@ -229,3 +229,13 @@ def test_long_lines_take_linear_time(write, name):
 @pytest.mark.parametrize("filler", [*FILLERS, "\t", "[", "{", "\\", "\r", "\0", "<1"])
 def test_detection_of_a_long_line(write, filler):
     assert "--rule-" not in capped(write("a", filler * 10 * MIB + "x\n"), status=None).err
+
+
+def test_a_function_that_loops_on_a_finished_row_is_stopped(write):
+    rule = write(
+        "r.lua", 'return format { line { "x", "word {x}" }, functions = { spin = function() while true do end end } }'
+    )
+    result = capped(
+        "--rules", rule, "-F", "r", "--show", "spin(count)", "--rule-time", 0.2, write("a", "word x\n"), status=2
+    )
+    assert "r.lua:1: the rule ran for over 0.2 s" in result.err

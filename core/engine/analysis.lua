@@ -102,7 +102,7 @@ function Analysis:configure(chosen, request)
     orders = orders,
     shapes = shapes,
     threads = math.min(threads and threads > 0 and threads or native.cpus(), MOST_THREADS),
-    memory = settings.memory(),
+    memory = values.memory and math.max(values.memory, 1),
     year = values.year,
     outlet = streamed and request.outlet,
     unwritten_prefix = streamed and stream.separator,

@@ -62,7 +62,7 @@ function building.results(analysis)
     table.insert(settled.warnings, "the input grew meanwhile, and a field that only its new lines have has no column")
   end
   local functions, tables = Reader.functions(analysis.report, analysis.format), {}
-  settings.allow(analysis.report.path, settings.memory())
+  settings.allow(analysis.report.path, settled.input.bytes, settings.ANY_MEMORY)
   for i, each in ipairs(analysis.tables) do
     tables[each.name] = query.rows(each, analysis.job, i, functions, settled.units)
     if analysis.report.site and tables[each.name][1] then

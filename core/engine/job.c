@@ -175,7 +175,7 @@ static int configure(lua_State *lua) {
     Job *job = check_job(lua, 1);
     lua_pushvalue(lua, 2);
     lua_setiuservalue(lua, 1, 1);
-    job->memory_limit = (size_t)member_integer(lua, 2, "memory", LUA_MAXINTEGER);
+    job->memory_limit = (size_t)member_integer(lua, 2, "memory", 0);
     job->year = (int)member_integer(lua, 2, "year", 0);
     job->unwritten_prefix = (size_t)member_integer(lua, 2, "unwritten_prefix", 0);
     if (lua_getfield(lua, 2, "outlet") != LUA_TNIL)

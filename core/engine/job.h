@@ -66,7 +66,8 @@ struct Job {
     TableShape *shapes;
     size_t table_count;
     Table *saved_paths; /* those that rows from saved stores refer to */
-    size_t chunk_size, memory_limit;
+    size_t chunk_size;
+    size_t memory_limit; /* 0 for the default */
     atomic_size_t memory_used;
     int year;
     bool growing; /* the inputs may get longer, so a round leaves them open */

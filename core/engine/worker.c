@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-enum { FLUSH_SIZE = 256 * 1024, RECORDS_BETWEEN_CHECKS = 4096 };
+enum { FLUSH_SIZE = 256 * 1024, RECORDS_BETWEEN_CHECKS = 4096, ALWAYS_ALLOWED = 2 << 20 };
 
 void worker_prepare(Worker *worker) {
     Job *job = worker->job;
@@ -66,11 +66,14 @@ void worker_check(Worker *worker) {
     size_t growth = bytes - worker->reported_bytes,
            total = atomic_fetch_add(&job->memory_used, growth) + growth;
     worker->reported_bytes = bytes;
-    if (total > job->memory_limit)
+    size_t limit = job->memory_limit        ? job->memory_limit
+                   : total > ALWAYS_ALLOWED ? guard_default_ceiling(script)
+                                            : total;
+    if (total > limit)
         script_raise(script->lua, MOONSIFT_LIMIT,
                      "the tables need more than %I MB: group by fewer distinct keys, filter with --where, or "
                      "raise --memory",
-                     (lua_Integer)(job->memory_limit >> 20));
+                     (lua_Integer)(limit >> 20));
 }
 
 Worker *current_worker(lua_State *lua, const char *function) {

@@ -113,11 +113,6 @@ static int cpus(lua_State *lua) {
     return 1;
 }
 
-static int memory(lua_State *lua) {
-    lua_pushinteger(lua, (lua_Integer)allowed_memory());
-    return 1;
-}
-
 /* replace(path, locked): a file being written, which takes the path's place at commit and vanishes at close.
  */
 static int replace(lua_State *lua) {
@@ -156,9 +151,9 @@ static int abandon(lua_State *lua) {
 
 void bind_files(lua_State *lua) {
     static const luaL_Reg methods[] = {{"commit", commit}, {"close", abandon}, {NULL, NULL}};
-    static const luaL_Reg functions[] = {{"read_file", read_file}, {"stat", stat_path}, {"walk", walk},
-                                         {"variable", variable},   {"cpus", cpus},      {"memory", memory},
-                                         {"replace", replace},     {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"read_file", read_file}, {"stat", stat_path},  {"walk", walk}, {"variable", variable},
+        {"cpus", cpus},           {"replace", replace}, {NULL, NULL}};
     define_class(lua, REPLACEMENT, methods);
     luaL_setfuncs(lua, functions, 0);
 }

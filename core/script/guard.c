@@ -1,9 +1,12 @@
 #include "script/guard.h"
 
+#include "input/allowance.h"
 #include "script/bindings.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 enum {
@@ -15,10 +18,27 @@ enum {
     INPUT_BYTES_PER_SECOND = 4 * 1024 * 1024
 };
 
+size_t guard_default_ceiling(Script *script) {
+    Guard *guard = &script->guard;
+    if (!guard->default_ceiling)
+        guard->default_ceiling = (size_t)MIN(allowed_memory() / 2, SIZE_MAX / 2);
+    return guard->default_ceiling;
+}
+
+bool guard_has_room(Script *script, size_t bytes) {
+    Guard *guard = &script->guard;
+    if (guard->used + bytes > guard->limit && guard->earned > guard->limit) {
+        size_t ceiling = guard->ceiling ? guard->ceiling : guard_default_ceiling(script);
+        guard->limit = MAX(guard->limit, MIN(guard->earned, ceiling));
+    }
+    return guard->used + bytes <= guard->limit;
+}
+
 void *guard_allocate(void *script, void *block, size_t old_size, size_t size) {
     Guard *guard = &((Script *)script)->guard;
     old_size = block ? old_size : 0;
-    if (size > old_size && guard->used + (size - old_size) > guard->limit) {
+    if (size > old_size && guard->used + (size - old_size) > guard->limit &&
+        !guard_has_room(script, size - old_size)) {
         guard->over_limit = true;
         return NULL;
     }
@@ -105,9 +125,7 @@ void guard_make_room(Script *script) {
 
 void guard_grant(Script *script, size_t bytes) {
     Guard *guard = &script->guard;
-    size_t limit = guard->limit + bytes * MEMORY_PER_INPUT_BYTE;
-    if (guard->limit < guard->ceiling)
-        guard->limit = limit < guard->ceiling ? limit : guard->ceiling;
+    guard->earned = MIN(MAX(guard->earned, guard->limit) + bytes * MEMORY_PER_INPUT_BYTE, SIZE_MAX / 2);
     guard->seconds = guard->seconds + (double)bytes / INPUT_BYTES_PER_SECOND;
 }
 
@@ -123,6 +141,8 @@ static void watch(Script *script) {
 static void *run_watchdog(void *argument) {
     Watchdog *watchdog = argument;
     pthread_mutex_lock(&watchdog->lock);
+    if (watchdog->scripts) /* with nothing to watch for yet, it saves a small run a tenth of its time */
+        pool_map_ahead(&watchdog->scripts->guard.pool);
     while (watchdog->running) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
@@ -190,7 +210,8 @@ void watchdog_remove(Watchdog *watchdog, Script *script) {
     pthread_mutex_unlock(&watchdog->lock);
 }
 
-/* allow(rule, seconds, bytes, most_bytes): names the rule that runs next and, if given, sets a fresh budget.
+/* allow(rule, seconds, bytes, earned_bytes, ceiling): names the rule that runs next and, if given, sets a
+ * fresh budget.
  */
 static int allow(lua_State *lua) {
     Script *script = script_of(lua);
@@ -200,7 +221,9 @@ static int allow(lua_State *lua) {
     if (lua_gettop(lua) > 1) {
         script->guard.seconds = luaL_checknumber(lua, 2);
         script->guard.limit = (size_t)luaL_checknumber(lua, 3) + 2 * script->guard.spooled;
-        script->guard.ceiling = (size_t)luaL_checknumber(lua, 4);
+        script->guard.earned =
+            script->guard.limit + (size_t)fmin(luaL_optnumber(lua, 4, 0), (double)(SIZE_MAX / 4));
+        script->guard.ceiling = (size_t)luaL_optnumber(lua, 5, 0);
     }
     return 0;
 }

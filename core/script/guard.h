@@ -8,6 +8,13 @@
 
 void *guard_allocate(void *script, void *block, size_t old_size, size_t size);
 
+/* Whether the script may take this much more. Its limit grows as far as it has earned. */
+bool guard_has_room(Script *script, size_t bytes);
+
+/* What a run's tables may take by default, and a rule may earn. The first call asks the system, which is slow
+ * for a small run. */
+size_t guard_default_ceiling(Script *script);
+
 /* Forgets a limit that was reached. */
 void guard_reset(Script *script);
 

@@ -25,7 +25,10 @@ typedef struct Script Script;
 
 /* What guard.c keeps. The watchdog's thread touches only the atomics and its own two members. */
 typedef struct {
-    size_t used, limit, ceiling;
+    size_t used, limit;
+    size_t earned;  /* what the limit may grow to, when it is reached */
+    size_t ceiling; /* on that, as the user gave it; 0 for the default */
+    size_t default_ceiling;
     size_t spooled; /* the part of `used` that is outside Lua's heap */
     bool over_limit;
     Pool pool;

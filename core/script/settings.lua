@@ -57,26 +57,19 @@ function settings.view(own)
   })
 end
 
-local allowed_memory
-
----What all the tables of a run may take.
----@return integer
-function settings.memory()
-  allowed_memory = allowed_memory or native.memory()
-  return settings.values.memory or allowed_memory // 2
-end
-
 local BYTES_PER_SECOND = 4 << 20
+
+---More than any run's own limit on memory, which is then the one that holds.
+settings.ANY_MEMORY = 1 << 60
 
 ---Gives the rule that runs next a fresh budget, on top of data that it is handed.
 ---@param rule string
 ---@param handed? number bytes of that data
-function settings.allow(rule, handed)
+---@param earned? number memory, if it does not follow from that
+function settings.allow(rule, handed, earned)
   local values = settings.values
-  local memory = values.rule_memory or DEFAULT_RULE_MEMORY
   local seconds = (values.rule_time or DEFAULT_RULE_SECONDS) + (handed or 0) // BYTES_PER_SECOND
-  local most = math.max(memory, settings.memory())
-  native.allow(rule, seconds, handed and math.min(memory + 8 * handed, most) or memory, most)
+  native.allow(rule, seconds, values.rule_memory or DEFAULT_RULE_MEMORY, earned or 8 * (handed or 0), values.memory)
 end
 
 return settings

@@ -39,9 +39,9 @@ void spool_reserve(lua_State *lua, Spool *spool, size_t capacity) {
 static void charge(lua_State *lua, size_t bytes) {
     Script *script = script_of(lua);
     Guard *guard = &script->guard;
-    if (guard->used + bytes > guard->limit)
+    if (!guard_has_room(script, bytes))
         lua_gc(lua, LUA_GCCOLLECT);
-    if (guard->used + bytes > guard->limit) {
+    if (!guard_has_room(script, bytes)) {
         guard->stopped = MOONSIFT_LIMIT;
         script_raise(lua, MOONSIFT_LIMIT,
                      "%s: its records need more than %I MB (see --memory and --rule-memory)", script->rule,
@@ -114,7 +114,7 @@ static int new_spool(lua_State *lua) {
     layout_parse(lua, luaL_checkstring(lua, 1), &layout);
     lua_Integer expected = luaL_optinteger(lua, 2, 0);
     Spool *spool = push_spool(lua, &layout, 0);
-    if (expected >= HUGE_PAGE && (size_t)expected <= script_of(lua)->guard.ceiling)
+    if (expected >= HUGE_PAGE && (size_t)expected <= guard_default_ceiling(script_of(lua)))
         spool_reserve(lua, spool, (size_t)expected / layout.size);
     return 1;
 }

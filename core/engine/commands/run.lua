@@ -34,8 +34,9 @@ local AGGREGATE_KEYS = {
 
 ---A script is the user's own, so it has no limit of time unless one is asked for.
 function ScriptRun:resume()
-  local memory = settings.values.rule_memory or settings.memory()
-  native.allow(self.path, settings.values.rule_time or YEAR, memory, memory)
+  local values = settings.values
+  local earned = values.rule_memory and 0 or settings.ANY_MEMORY
+  native.allow(self.path, values.rule_time or YEAR, values.rule_memory or 0, earned, values.memory)
 end
 
 ---@param what "format"|"report"

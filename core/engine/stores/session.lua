@@ -96,7 +96,7 @@ end
 
 ---@param job Job
 function Session:poll(job)
-  settings.allow("moonsift", settings.memory())
+  settings.allow("moonsift", settings.ANY_MEMORY, settings.ANY_MEMORY)
   self.tracker:poll(job)
   self.polled = true
 end
@@ -165,7 +165,7 @@ end
 ---Writes the state file, if there is anything new to put in it.
 function Session:commit()
   if self.state and self.tracker.changed then
-    settings.allow("moonsift", settings.memory())
+    settings.allow("moonsift", settings.ANY_MEMORY, settings.ANY_MEMORY)
     self.state:commit(self.analysis, self.tracker)
     self.tracker.changed = false
   end
