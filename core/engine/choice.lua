@@ -34,9 +34,10 @@ end
 ---Most files of a folder are the lead's, which can often be told without asking every other format.
 ---@param lead Rule
 ---@param file File
+---@param start string
 ---@return boolean
-local function is_surely(lead, file)
-  if detect.is_certainly(lead, native.head(detect.GLANCE), file) then
+local function is_surely(lead, file, start)
+  if detect.is_certainly(lead, start, file) then
     return true
   elseif lead.fallback then
     return not select(3, detect.judge(lead, native.head(), file))
@@ -47,13 +48,14 @@ end
 ---@param orders Orders
 ---@param lead? Rule
 ---@param file File
+---@param start string its first GLANCE bytes
 ---@return Rule? format
 ---@return string? why it is skipped
-function choice.format_of(orders, lead, file)
+function choice.format_of(orders, lead, file, start)
   local is_given = orders.settled == file.index or orders.presumed and file.named or lead and lead.path == "the pattern"
   if not file.named and orders.skipped and orders.skipped[file.path] then
     return nil, orders.skipped[file.path]
-  elseif is_given or lead and is_surely(lead, file) then
+  elseif is_given or lead and is_surely(lead, file, start) then
     return lead
   end
   local head = native.head()

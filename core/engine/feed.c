@@ -185,6 +185,7 @@ typedef struct {
     bool drains; /* nothing follows, for now */
     bool ends;   /* or ever */
     bool broken;
+    bool may_change; /* by being made plain */
     int error;
 } Fetch;
 
@@ -295,7 +296,7 @@ static void cut(Feed *feed, const Framing *framing, Chunk *chunk, Fetch *fetch) 
         return;
     }
     const char *text = chunk->text, *end = text + total;
-    if (framing->plain_text)
+    if (framing->plain_text && (fetch->may_change || may_be_made_plain(text, total - fetch->length)))
         make_text_plain((char *)text, fetch->ends ? end : line_start(text, end), framing->wide);
     const char *stop = fetch->broken ? line_start(text, end)
                        : fetch->ends ? end
@@ -333,7 +334,9 @@ bool feed_next(Feed *feed, const Framing *framing, Chunk *chunk) {
     chunk->loan = fetch.loan;
     if (feed->lone_cr)
         cr_to_newline(fetch.bytes, fetch.length);
-    fetch.newlines = count_newlines(fetch.bytes, fetch.length, framing->wide);
+    fetch.newlines = framing->plain_text
+                         ? survey_text(fetch.bytes, fetch.length, &fetch.may_change, framing->wide)
+                         : count_newlines(fetch.bytes, fetch.length, framing->wide);
     if (!feed_await(feed, TURN_CUT, chunk->ticket))
         return false;
     if (!feed->read_error) {

@@ -84,8 +84,8 @@ static int add(lua_State *lua) {
         job->inputs = (Input **)script_need(lua, realloc((void *)job->inputs, capacity * sizeof(Input *)));
         job->input_capacity = capacity;
     }
-    Input *input = script_need(lua, calloc(1, sizeof *input + length + TEXT_PADDING));
-    input->path = memcpy(input + 1, path, length);
+    Input *input = script_need(lua, arena_take(&job->input_memory, sizeof *input));
+    *input = (Input){.path = script_need(lua, arena_copy(&job->input_memory, path, length))};
     input->index = (uint32_t)job->input_count;
     input->rank = (uint32_t)luaL_optinteger(lua, 5, input->index);
     input->named = lua_toboolean(lua, 3);
@@ -262,8 +262,8 @@ static int close_job(lua_State *lua) {
             stream_close(job->inputs[i]->pushed);
         track_free(job->inputs[i]->track);
         free(job->inputs[i]->plan_key);
-        free(job->inputs[i]);
     }
+    arena_free(&job->input_memory);
     free(job->workers);
     free((void *)job->inputs);
     table_free(job->saved_paths);

@@ -61,6 +61,7 @@ typedef struct {
 struct Job {
     moonsift *sift;
     Input **inputs;
+    Arena input_memory;
     size_t input_count, input_capacity;
     char *orders; /* for reader.lua, serialized once a second worker needs them */
     TableShape *shapes;

@@ -36,7 +36,7 @@ local sorted_keys = require "script.sorted_keys"
 local Reader = {}
 Reader.__index = Reader
 
-local GLIMPSE, SAMPLE, HEAD = 400, 16384, 65000
+local SAMPLE, HEAD = 16384, 65000
 
 ---The format with this name, which for --pattern and --regex is made from the options.
 ---@param name string
@@ -161,8 +161,8 @@ end
 
 ---@param format Rule
 ---@param file File
-local function check_line_ends(format, file)
-  local start = native.head(GLIMPSE)
+---@param start string
+local function check_line_ends(format, file, start)
   local may_lack_newlines = not format.binary and not file.guest and (start:find("\n", 1, true) or #start) == #start
   if may_lack_newlines and detect.has_lone_cr(native.head()) then
     native.note("warning", detect.LONE_CR)
@@ -218,8 +218,9 @@ function Reader:read(file, key, alone, growing)
     return "read" -- too little has come to tell the format by
   end
   local format, why, skip = key and self:plan(key).layout.format, nil, 0
+  local start = key and "" or native.head(detect.GLANCE)
   if not format then
-    format, why = choice.format_of(self.orders, self.lead, file)
+    format, why = choice.format_of(self.orders, self.lead, file, start)
   end
   local lasts = format and Reader.settle_state(format, self.orders.kinds)
   if file.guest and (not format or format.state or format.read) then
@@ -244,7 +245,7 @@ function Reader:read(file, key, alone, growing)
       native.keep_mark()
     end
     key, skip = self:key_for(format, file)
-    check_line_ends(format, file)
+    check_line_ends(format, file, start)
     self.files[format.name] = (self.files[format.name] or 0) + 1
   end
   if not key then

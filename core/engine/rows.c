@@ -8,7 +8,7 @@
 
 static const char SELECTION[] = "selection";
 
-enum { ROWS_AHEAD = 8, MANY_ROWS = 4096 };
+enum { ROWS_AHEAD = 8, MANY_ROWS = 4096, SPARE_KILOBYTES = 8192 };
 
 typedef struct {
     Program program;
@@ -20,8 +20,8 @@ static int close_selection(lua_State *lua) {
     Selection *selection = luaL_checkudata(lua, 1, SELECTION);
     if (selection->pauses_collector) {
         lua_gc(lua, LUA_GCRESTART);
-        lua_gc(lua, LUA_GCSTEP,
-               -lua_gc(lua, LUA_GCCOUNT) / 2); /* many reports end before that much garbage */
+        /* Many reports end before they have made that much garbage. */
+        lua_gc(lua, LUA_GCSTEP, -(lua_gc(lua, LUA_GCCOUNT) / 4 + SPARE_KILOBYTES));
     }
     selection->pauses_collector = false;
     program_free(&selection->program);

@@ -2,33 +2,58 @@
 
 #include "scan/masks.h"
 
+#include <sys/param.h>
+
 /* Each lane counts its own matches, and is added up before it can overflow. Compilers turn this into vectors
- * of whatever width the target has. */
-KERNEL size_t count(const char *text, size_t length) {
+ * of whatever width the target has. `pair` may be NULL. */
+KERNEL size_t count(const char *text, size_t length, const char *pair, bool *seen) {
     enum { LANES = 64, MOST_STEPS = 255 };
+    const char first = (char)(pair ? pair[0] : 0), second = (char)(pair ? pair[1] : 0);
     size_t newlines = 0, i = 0;
+    uint8_t nearest = UINT8_MAX; /* 0 once a byte has been one of the pair */
     while (length - i >= LANES) {
-        uint8_t lanes[LANES] = {0};
+        uint8_t lanes[LANES] = {0}, nearness[LANES];
+        memset(nearness, UINT8_MAX, sizeof nearness);
         size_t steps = (length - i) / LANES < MOST_STEPS ? (length - i) / LANES : MOST_STEPS;
-        for (; steps; steps--, i += LANES)
-            for (int lane = 0; lane < LANES; lane++)
-                lanes[lane] = (uint8_t)(lanes[lane] + (text[i + lane] == '\n'));
+        for (; steps; steps--, i += LANES) {
+            for (int lane = 0; lane < LANES; lane++) {
+                char byte = text[i + lane];
+                lanes[lane] = (uint8_t)(lanes[lane] + (byte == '\n'));
+                if (pair)
+                    nearness[lane] =
+                        MIN(nearness[lane], MIN((uint8_t)(byte ^ first), (uint8_t)(byte ^ second)));
+            }
+        }
         unsigned sum = 0;
-        for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < LANES; lane++) {
             sum += lanes[lane];
+            nearest = MIN(nearest, nearness[lane]);
+        }
         newlines += sum;
     }
-    for (; i < length; i++)
+    for (; i < length; i++) {
         newlines += text[i] == '\n';
+        nearest = text[i] == first || text[i] == second ? 0 : nearest;
+    }
+    if (pair)
+        *seen = !nearest;
     return newlines;
 }
 
 WIDE static size_t count_wide(const char *text, size_t length) {
-    return count(text, length);
+    return count(text, length, NULL, NULL);
 }
 
 size_t count_newlines(const char *text, size_t length, bool wide) {
-    return wide ? count_wide(text, length) : count(text, length);
+    return wide ? count_wide(text, length) : count(text, length, NULL, NULL);
+}
+
+WIDE static size_t count_seeking_wide(const char *text, size_t length, const char pair[2], bool *seen) {
+    return count(text, length, pair, seen);
+}
+
+size_t count_newlines_seeking(const char *text, size_t length, const char pair[2], bool *seen, bool wide) {
+    return wide ? count_seeking_wide(text, length, pair, seen) : count(text, length, pair, seen);
 }
 
 /* Two stops are written for each mask whether or not it has them, since a branch on that would often miss. */

@@ -63,6 +63,8 @@ static inline const char *line_start(const char *text, const char *inside) {
 
 bool line_is_blank(const Value *line);
 size_t count_newlines(const char *text, size_t length, bool wide);
+/* The same, and in that one pass, whether the text holds either of two bytes. */
+size_t count_newlines_seeking(const char *text, size_t length, const char pair[2], bool *seen, bool wide);
 
 /* Whether each line of this text is a frame. */
 static inline bool frames_are_lines(const Framing *framing, const char *text, const char *end) {

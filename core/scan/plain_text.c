@@ -19,6 +19,10 @@ bool may_be_made_plain(const char *text, size_t length) {
     return memchr(text, ESCAPE, length) || memchr(text, NO_BREAK_FIRST, length);
 }
 
+size_t survey_text(const char *text, size_t length, bool *may_change, bool wide) {
+    return count_newlines_seeking(text, length, (const char[]){ESCAPE, NO_BREAK_FIRST}, may_change, wide);
+}
+
 size_t shorten_to_plain(char *text, size_t length) {
     char *to = text;
     for (const char *at = text, *end = text + length; at < end;) {

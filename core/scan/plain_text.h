@@ -6,6 +6,8 @@
 #include <stddef.h>
 
 bool may_be_made_plain(const char *text, size_t length);
+/* Counts the newlines, and on the way finds out the same. */
+size_t survey_text(const char *text, size_t length, bool *may_change, bool wide);
 
 /* Makes each no-break space a space and drops each colour code. Returns the new length. */
 size_t shorten_to_plain(char *text, size_t length);

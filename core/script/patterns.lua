@@ -139,7 +139,7 @@ function Pattern:match(text)
     return nil
   end
   local fields, problem = self:split(text)
-  if fields then
+  if fields and self.form == "template" then
     for name, field_type in pairs(self.types) do
       fields[name] = field_type.native and field_type.native:convert(fields[name])
     end

@@ -77,7 +77,7 @@ local function close_job(self)
     job.ok_strict = job.state == "completed" and job.MEM_REQ and job.DISK_REQ or false
   end
   -- The footer's figures are the better ones, but accounting sometimes gives no memory, or a CPU time of 0.
-  job.cpu_s = convert("duration", job.cpu_s) ~= 0 and job.cpu_s or job.progress_cpu or job.cpu_s
+  job.cpu_s = job.cpu_s and job.cpu_s:find("[^0:.]") and job.cpu_s or job.progress_cpu or job.cpu_s
   job.vmem_last, job.scratch_used = job.vmem_last or job.progress_vmem, job.scratch_used or job.progress_disk
   if not job.wall_s and job.dialect ~= "slurm" then
     local started, ended = convert("time", job.start), convert("time", job["end"])
