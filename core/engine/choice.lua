@@ -37,7 +37,7 @@ end
 ---@param start string
 ---@return boolean
 local function is_surely(lead, file, start)
-  if detect.is_certainly(lead, start, file) then
+  if detect.is_certainly(lead, start, file) or detect.is_certainly(lead, native.head(detect.GLANCE), file) then
     return true
   elseif lead.fallback then
     return not select(3, detect.judge(lead, native.head(), file))
@@ -48,7 +48,7 @@ end
 ---@param orders Orders
 ---@param lead? Rule
 ---@param file File
----@param start string its first GLANCE bytes
+---@param start string its first few hundred bytes
 ---@return Rule? format
 ---@return string? why it is skipped
 function choice.format_of(orders, lead, file, start)

@@ -52,7 +52,7 @@ end
 
 detect.GLANCE = 4096
 
----Whether a format's own test is sure of a file, by the first GLANCE bytes.
+---Whether a format's own test is sure of a file, by its start alone.
 ---@param format Rule
 ---@param start string
 ---@param file File

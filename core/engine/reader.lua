@@ -36,7 +36,7 @@ local sorted_keys = require "script.sorted_keys"
 local Reader = {}
 Reader.__index = Reader
 
-local SAMPLE, HEAD = 16384, 65000
+local GLIMPSE, SAMPLE, HEAD = 500, 16384, 65000
 
 ---The format with this name, which for --pattern and --regex is made from the options.
 ---@param name string
@@ -218,7 +218,7 @@ function Reader:read(file, key, alone, growing)
     return "read" -- too little has come to tell the format by
   end
   local format, why, skip = key and self:plan(key).layout.format, nil, 0
-  local start = key and "" or native.head(detect.GLANCE)
+  local start = key and "" or native.head(GLIMPSE)
   if not format then
     format, why = choice.format_of(self.orders, self.lead, file, start)
   end

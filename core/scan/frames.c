@@ -5,10 +5,10 @@
 #include <sys/param.h>
 
 /* Each lane counts its own matches, and is added up before it can overflow. Compilers turn this into vectors
- * of whatever width the target has. `pair` may be NULL. */
-KERNEL size_t count(const char *text, size_t length, const char *pair, bool *seen) {
+ * of whatever width the target has. */
+KERNEL size_t count(const char *text, size_t length, const char *pair, bool *seen, const bool seeks) {
     enum { LANES = 64, MOST_STEPS = 255 };
-    const char first = (char)(pair ? pair[0] : 0), second = (char)(pair ? pair[1] : 0);
+    const char first = (char)(seeks ? pair[0] : 0), second = (char)(seeks ? pair[1] : 0);
     size_t newlines = 0, i = 0;
     uint8_t nearest = UINT8_MAX; /* 0 once a byte has been one of the pair */
     while (length - i >= LANES) {
@@ -19,7 +19,7 @@ KERNEL size_t count(const char *text, size_t length, const char *pair, bool *see
             for (int lane = 0; lane < LANES; lane++) {
                 char byte = text[i + lane];
                 lanes[lane] = (uint8_t)(lanes[lane] + (byte == '\n'));
-                if (pair)
+                if (seeks)
                     nearness[lane] =
                         MIN(nearness[lane], MIN((uint8_t)(byte ^ first), (uint8_t)(byte ^ second)));
             }
@@ -35,25 +35,25 @@ KERNEL size_t count(const char *text, size_t length, const char *pair, bool *see
         newlines += text[i] == '\n';
         nearest = text[i] == first || text[i] == second ? 0 : nearest;
     }
-    if (pair)
+    if (seeks)
         *seen = !nearest;
     return newlines;
 }
 
 WIDE static size_t count_wide(const char *text, size_t length) {
-    return count(text, length, NULL, NULL);
+    return count(text, length, NULL, NULL, false);
 }
 
 size_t count_newlines(const char *text, size_t length, bool wide) {
-    return wide ? count_wide(text, length) : count(text, length, NULL, NULL);
+    return wide ? count_wide(text, length) : count(text, length, NULL, NULL, false);
 }
 
 WIDE static size_t count_seeking_wide(const char *text, size_t length, const char pair[2], bool *seen) {
-    return count(text, length, pair, seen);
+    return count(text, length, pair, seen, true);
 }
 
 size_t count_newlines_seeking(const char *text, size_t length, const char pair[2], bool *seen, bool wide) {
-    return wide ? count_seeking_wide(text, length, pair, seen) : count(text, length, pair, seen);
+    return wide ? count_seeking_wide(text, length, pair, seen) : count(text, length, pair, seen, true);
 }
 
 /* Two stops are written for each mask whether or not it has them, since a branch on that would often miss. */
