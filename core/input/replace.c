@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_ATTEMPTS = 100 };
+enum { WORTH_RESERVING = 1 << 20, MOST_LINKS = 40, MOST_ATTEMPTS = 100 };
 
 struct Replacement {
     int descriptor;
@@ -118,7 +118,16 @@ Replacement *replace_begin_locked(const char *path) {
     return begin(path, true);
 }
 
+/* Space is cheaper to get at once than block by block. But ext4 would then not flush a file before it takes
+ * an older one's place, and a crash could lose both. A refusal only costs speed. */
+static void reserve_space(const Replacement *replacement, size_t length) {
+    if (length >= WORTH_RESERVING && !replacement->existed && !replacement->direct)
+        (void)fallocate(replacement->descriptor, FALLOC_FL_KEEP_SIZE,
+                        lseek(replacement->descriptor, 0, SEEK_CUR), (off_t)length);
+}
+
 bool replace_write(Replacement *replacement, const void *bytes, size_t length) {
+    reserve_space(replacement, length);
     for (size_t done = 0; done < length && !replacement->error;) {
         ssize_t count = write(replacement->descriptor, (const char *)bytes + done, length - done);
         if (count > 0)
