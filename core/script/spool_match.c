@@ -151,6 +151,43 @@ static void check_order(lua_State *lua, double value, double *last, const char *
     *last = value;
 }
 
+/* The distinct chains of intervals, numbered from 1. */
+typedef struct {
+    Keys keys;
+    Spool *steps;     /* each one's parent and key */
+    Spool *followers; /* for 0 and each path, the one that came after it last time */
+    size_t latest;
+} Paths;
+
+/* Leaves the steps on top of the stack. */
+static Paths push_paths(lua_State *lua) {
+    Layout step;
+    layout_parse(lua, "parent:u4, key:i8", &step);
+    SlotList both = layout_list(lua, &step, "parent, key");
+    Paths paths = {.keys = keys_new(lua, &both)};
+    paths.followers = push_scratch(lua, sizeof(uint32_t), 0);
+    *(uint32_t *)spool_extend(lua, paths.followers) = 0;
+    paths.steps = push_spool(lua, &step, 0);
+    return paths;
+}
+
+/* Programs repeat themselves, and checking a guess does not hold up the next interval as a look-up does. */
+static inline size_t next_path(Paths *paths, uint64_t parent, uint64_t key) {
+    size_t guess = ((const uint32_t *)paths->followers->bytes)[paths->latest];
+    const uint64_t *known = (const uint64_t *)paths->keys.keys->bytes, words[] = {parent, key};
+    if (guess && known[2 * guess - 2] == parent && known[2 * guess - 1] == key)
+        return paths->latest = guess;
+    size_t number = keys_find(&paths->keys, words, 2) + 1;
+    if (number > paths->steps->count) {
+        char *added = spool_extend(paths->keys.lua, paths->steps);
+        for (size_t part = 0; part < 2; part++)
+            slot_set_bits(&paths->steps->layout.slots[part], added, words[part]);
+        *(uint32_t *)spool_extend(paths->keys.lua, paths->followers) = 0;
+    }
+    ((uint32_t *)paths->followers->bytes)[paths->latest] = (uint32_t)number;
+    return paths->latest = number;
+}
+
 /* spool:nest(key): fills `path`, `duration` and `exclusive`. Gives the paths, and a count of faults. */
 int spool_nest(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
@@ -162,11 +199,8 @@ int spool_nest(lua_State *lua) {
     if (path.type != SLOT_UNSIGNED || path.size < 4 || duration.type != SLOT_FLOAT ||
         exclusive.type != SLOT_FLOAT)
         luaL_error(lua, "nest needs the fields path:u4, duration:f8 and exclusive:f8");
-    Layout step;
-    layout_parse(lua, "parent:u4, key:i8", &step);
-    SlotList both = layout_list(lua, &step, "parent, key");
-    Keys keys = keys_new(lua, &both);
-    Spool *stack = push_scratch(lua, sizeof(Open), 0), *paths = push_spool(lua, &step, 0);
+    Spool *stack = push_scratch(lua, sizeof(Open), 0);
+    Paths paths = push_paths(lua);
     lua_Integer senseless = 0;
     double last_start = -INFINITY;
     for (size_t i = 0;; i++) {
@@ -183,14 +217,8 @@ int spool_nest(lua_State *lua) {
         slot_set_real(&duration, open.record, open.exclusive);
         if (parent)
             parent->exclusive -= open.exclusive;
-        keys.words[0] = parent ? parent->number : 0;
-        keys.words[1] = (uint64_t)slot_integer(&key, open.record);
-        open.number = keys_find(&keys, keys.words, 2) + 1;
-        if (open.number > paths->count) {
-            char *added = spool_extend(lua, paths);
-            for (size_t part = 0; part < step.count; part++)
-                slot_set_bits(&step.slots[part], added, keys.words[part]);
-        }
+        open.number =
+            next_path(&paths, parent ? parent->number : 0, (uint64_t)slot_integer(&key, open.record));
         slot_set_bits(&path, open.record, open.number);
         *(Open *)spool_extend(lua, stack) = open;
         spool_step(lua, i);
