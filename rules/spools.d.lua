@@ -20,6 +20,7 @@
 ---@class Spools
 ---@field new fun(layout: string, expected_bytes?: integer): Spool
 ---@field merge fun(list: Spool[], field: string): Spool
+---@field pair fun(list: Spool[], field: string, how: table): Spool, Spool
 ---@field read fun(input: any, spool: Spool, order?: string, count?: integer): integer, string
 ---@field read_tagged fun(input: any, cases: table<string, Spool>, order?: string, pending?: string): string
 spools = {}

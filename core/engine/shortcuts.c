@@ -175,8 +175,7 @@ static void add_constant(lua_State *lua, const Addition *addition, size_t count)
 /* Leaves out the nulls, and returns how many are left. */
 static size_t gather_reals(const Slot *slot, const char *const *records, size_t count,
                            double *restrict reals) {
-    const Slot known = {SLOT_FLOAT, slot->offset, sizeof(double),
-                        false}; /* so that the loop has no branch on it */
+    const Slot known = double_slot(slot->offset);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (isfinite(reals[kept] = slot_real(&known, records[i])))
@@ -195,7 +194,7 @@ static Value extreme_of(const double *reals, size_t count, bool largest) {
 
 static void add_column(lua_State *lua, const Addition *addition, const Slot *slot, const char *const *records,
                        size_t count) {
-    bool doubles = slot->type == SLOT_FLOAT && slot->size == sizeof(double);
+    bool doubles = slot_is_double(slot);
     double reals[KEYS_AT_ONCE];
     if (doubles && addition->kind == ACCUMULATE_SUM) {
         sum_add_reals(addition->state, reals, gather_reals(slot, records, count, reals));

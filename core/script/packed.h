@@ -69,6 +69,15 @@ static inline void copy_bytes(char *restrict to, const char *restrict from, size
     }
 }
 
+static inline bool slot_is_double(const Slot *slot) {
+    return slot->type == SLOT_FLOAT && slot->size == sizeof(double);
+}
+
+/* For a loop that should have no branch on the slot's type. */
+static inline Slot double_slot(uint32_t offset) {
+    return (Slot){SLOT_FLOAT, offset, sizeof(double), false};
+}
+
 /* These six are for numbers only. */
 static inline uint64_t slot_bits(const Slot *slot, const char *record) {
     const uint8_t *at = (const uint8_t *)record + slot->offset;
@@ -91,7 +100,7 @@ static inline double slot_real(const Slot *slot, const char *record) {
         uint64_t bits;
         double real;
     } wide = {slot_bits(slot, record)};
-    if (__builtin_expect(slot->type == SLOT_FLOAT && slot->size == sizeof wide, true))
+    if (__builtin_expect(slot_is_double(slot), true))
         return wide.real;
     if (slot->type != SLOT_FLOAT)
         return slot->type == SLOT_INT ? (double)slot_integer(slot, record) : (double)wide.bits;

@@ -125,6 +125,7 @@ local LIBRARIES = {
   spools = {
     new = native.new_spool,
     merge = native.merge_spools,
+    pair = native.pair_spools,
     read = native.read_spool,
     read_tagged = native.read_tagged,
   },

@@ -234,7 +234,7 @@ void bind_spools(lua_State *lua) {
         {"mark", spool_mark},   {"pair", spool_pair}, {"nest", spool_nest}, {"locate", spool_locate},
         {"close", close_spool}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
-        {"new_spool", new_spool}, {"merge_spools", spool_merge}, {NULL, NULL}};
+        {"new_spool", new_spool}, {"merge_spools", spool_merge}, {"pair_spools", spools_pair}, {NULL, NULL}};
     define_class(lua, SPOOL, methods);
     luaL_getmetatable(lua, SPOOL);
     lua_pushcfunction(lua, length);

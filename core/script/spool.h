@@ -76,13 +76,19 @@ static inline void spool_step(lua_State *lua, size_t step) {
 }
 
 /* spool_order.c */
+void spool_sort_by(lua_State *lua, Spool *spool, const char *fields); /* pushes scratch spools */
 int spool_sort(lua_State *lua);
 int spool_group(lua_State *lua);
-int spool_merge(lua_State *lua);
 int spool_mark(lua_State *lua);
 
-/* spool_match.c */
+/* spool_merge.c */
+int spool_merge(lua_State *lua);
+
+/* spool_pair.c */
 int spool_pair(lua_State *lua);
+int spools_pair(lua_State *lua);
+
+/* spool_intervals.c */
 int spool_nest(lua_State *lua);
 int spool_locate(lua_State *lua);
 

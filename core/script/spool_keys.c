@@ -41,19 +41,24 @@ size_t keys_add(Keys *keys, size_t place) {
     return number;
 }
 
-size_t keys_number_many(Keys *keys, const SlotList *fields, const Spool *spool, size_t first,
-                        uint32_t numbers[restrict KEYS_AT_ONCE]) {
-    size_t count = spool->count - first < KEYS_AT_ONCE ? spool->count - first : KEYS_AT_ONCE,
-           size = spool->layout.size;
-    const char *record = spool_at(spool, first);
-    const Slot only = fields->slots[0];
-    bool plain = fields->count == 1 && only.type != SLOT_TEXT;
+static inline void number_each(Keys *keys, const SlotList *fields, const Slot *only, const char *record,
+                               size_t size, size_t count, uint32_t *restrict numbers) {
     for (size_t i = 0; i < count; i++, record += size) {
         spool_fetch_ahead(record);
-        uint64_t bits = plain ? slot_bits(&only, record) : SMALL_KEYS;
+        uint64_t bits = only ? slot_bits(only, record) : SMALL_KEYS;
         uint32_t known = bits < SMALL_KEYS ? keys->small[bits] : 0;
-        numbers[i] = known ? known - 1 : (uint32_t)keys_number(keys, fields, record);
+        numbers[i] = __builtin_expect(known, true) ? known - 1 : (uint32_t)keys_number(keys, fields, record);
     }
+}
+
+size_t keys_number_many(Keys *keys, const SlotList *fields, const Spool *spool, size_t first,
+                        uint32_t numbers[KEYS_AT_ONCE]) {
+    size_t count = spool->count - first < KEYS_AT_ONCE ? spool->count - first : KEYS_AT_ONCE;
+    const Slot usual = {SLOT_INT, fields->slots->offset, 4, false};
+    if (keys->narrow && fields->count == 1)
+        number_each(keys, fields, &usual, spool_at(spool, first), spool->layout.size, count, numbers);
+    else
+        number_each(keys, fields, NULL, spool_at(spool, first), spool->layout.size, count, numbers);
     spool_show_progress(keys->lua);
     return count;
 }

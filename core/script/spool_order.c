@@ -1,4 +1,4 @@
-/* Sorting, merging and grouping spools. All are stable. */
+/* Sorting and grouping spools. Both are stable. */
 #include "script/spool_keys.h"
 
 enum { SHORT_RUN = 16, FIRST_GROUP_ROOM = 1024 };
@@ -85,11 +85,8 @@ static void put_in_order(lua_State *lua, Spool *spool, Entry *entries) {
     }
 }
 
-/* spool:sort(fields) */
-int spool_sort(lua_State *lua) {
-    Spool *spool = check_spool(lua, 1);
-    Sorter sorter = {
-        .lua = lua, .spool = spool, .by = layout_list(lua, &spool->layout, luaL_checkstring(lua, 2))};
+void spool_sort_by(lua_State *lua, Spool *spool, const char *fields) {
+    Sorter sorter = {.lua = lua, .spool = spool, .by = layout_list(lua, &spool->layout, fields)};
     luaL_argcheck(lua, sorter.by.count, 2, "no field is named");
     Entry *entries = (Entry *)push_scratch(lua, sizeof(Entry), spool->count)->bytes;
     sorter.spare = (Entry *)push_scratch(lua, sizeof(Entry), spool->count / 2)->bytes;
@@ -99,86 +96,12 @@ int spool_sort(lua_State *lua) {
     }
     sort_entries(&sorter, entries, spool->count);
     put_in_order(lua, spool, entries);
+}
+
+/* spool:sort(fields) */
+int spool_sort(lua_State *lua) {
+    spool_sort_by(lua, check_spool(lua, 1), luaL_checkstring(lua, 2));
     lua_pushvalue(lua, 1);
-    return 1;
-}
-
-/* A rank and then the spool's place in the list, so that one comparison with no branch orders two records. */
-__extension__ typedef unsigned __int128 Ticket __attribute__((aligned(8)));
-
-static const Ticket NO_TICKET = ~(Ticket)0;
-
-/* What is left of one of the spools being merged, and a node of their tournament. */
-typedef struct {
-    const char *at, *end;
-    Ticket following; /* that of the record after `at`, worked out early since all else waits for it */
-    Ticket loser;
-} Run;
-
-/* The ticket of the run's record at `at`. */
-static inline Ticket next_ticket(Run *runs, size_t place, const Slot *by, size_t size) {
-    Run *run = &runs[place];
-    Ticket ticket = run->following;
-    bool more = (size_t)(run->end - run->at) > size;
-    run->following = more ? (Ticket)slot_rank(by, run->at + size) << 64 | place : NO_TICKET;
-    return ticket;
-}
-
-/* Nodes from `count` on are the spools. Returns the winner. */
-static Ticket play(Run *runs, size_t count, size_t node, const Slot *by, size_t size) {
-    if (node >= count)
-        return next_ticket(runs, node - count, by, size);
-    Ticket left = play(runs, count, 2 * node, by, size), right = play(runs, count, 2 * node + 1, by, size);
-    runs[node].loser = left < right ? right : left;
-    return left < right ? left : right;
-}
-
-static inline Ticket replay(Run *runs, size_t count, size_t place, const Slot *by, size_t size) {
-    Ticket winner = next_ticket(runs, place, by, size);
-    for (size_t node = (count + place) / 2; node; node /= 2) {
-        Ticket other = runs[node].loser, swap = (winner ^ other) & -(Ticket)(other < winner);
-        runs[node].loser = other ^ swap;
-        winner ^= swap;
-    }
-    return winner;
-}
-
-static Spool *listed_spool(lua_State *lua, size_t index) {
-    lua_rawgeti(lua, 1, (lua_Integer)index + 1);
-    Spool *spool = check_spool(lua, -1);
-    lua_pop(lua, 1);
-    return spool;
-}
-
-/* spools.merge(list, field) */
-int spool_merge(lua_State *lua) {
-    luaL_checktype(lua, 1, LUA_TTABLE);
-    const Spool *first = listed_spool(lua, 0);
-    Slot by = layout_number(lua, &first->layout, luaL_checkstring(lua, 2));
-    size_t listed = lua_rawlen(lua, 1), size = first->layout.size, total = 0;
-    Run *runs = (Run *)push_scratch(lua, sizeof(Run), listed)->bytes;
-    for (size_t i = 0; i < listed; i++) {
-        const Spool *spool = listed_spool(lua, i);
-        spool_check_alike(lua, first, spool);
-        total += spool->count;
-        runs[i] = (Run){.following = NO_TICKET};
-        if (spool->count)
-            runs[i] = (Run){spool->bytes, spool_at(spool, spool->count),
-                            .following = (Ticket)slot_rank(&by, spool->bytes) << 64 | i};
-    }
-    Spool *merged = push_spool(lua, &first->layout, total);
-    Ticket winner = play(runs, listed, 1, &by, size);
-    for (size_t i = 0; i < total; i++) {
-        Run *run = &runs[(size_t)winner];
-        spool_fetch_ahead(run->at);
-        copy_bytes(spool_at(merged, i), run->at, size);
-        run->at += size;
-        winner = replay(runs, listed, (size_t)winner, &by, size);
-        spool_step(lua, i);
-    }
-    merged->count = total;
-    for (size_t i = 0; i < listed; i++)
-        spool_empty(lua, listed_spool(lua, i));
     return 1;
 }
 

@@ -75,15 +75,15 @@ end
 
 ---The n-th send from one rank to another with one tag belongs to the n-th such receive, whatever the clocks say.
 function Trace:pair()
-  self.unpaired = self.halves[1] and spools.merge(self.halves, "at") or spools.new(rlogfile.HALF)
-  local arrows = self.unpaired:pair {
+  local arrows, unpaired = spools.pair(self.halves[1] and self.halves or { spools.new(rlogfile.HALF) }, "at", {
     side = "is_send",
     keys = "rank, peer, tag",
     closing_keys = "peer, rank, tag",
     either_order = true,
     into = rlogfile.ARROW,
     fields = { src = "rank", dest = "peer", direction = "#", start = "first.at", ["end"] = "second.at" },
-  }
+  })
+  self.unpaired = unpaired
   table.insert(self.merged, self.halves[1] and arrows)
   self.arrows = self.merged[2] and spools.merge(self.merged, "end") or self.merged[1]
 end
