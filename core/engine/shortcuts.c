@@ -172,41 +172,43 @@ static void add_constant(lua_State *lua, const Addition *addition, size_t count)
             add(lua, addition, &addition->constant);
 }
 
-/* Leaves out the nulls, and returns how many are left. */
-static size_t gather_reals(const Slot *slot, const char *const *records, size_t count,
-                           double *restrict reals) {
-    const Slot known = double_slot(slot->offset);
-    size_t kept = 0;
+/* These two add nothing, and return false, where a null would spoil the result. */
+static bool sum_doubles(Sum *sum, const Slot slot, const char *const *records, size_t count) {
+    double reals[KEYS_AT_ONCE];
     for (size_t i = 0; i < count; i++)
-        if (isfinite(reals[kept] = slot_real(&known, records[i])))
-            kept++;
-    return kept;
+        reals[i] = slot_real(&slot, records[i]);
+    return sum_add_reals(sum, reals, count);
 }
 
-static Value extreme_of(const double *reals, size_t count, bool largest) {
-    double least = INFINITY, most = -INFINITY;
+static inline bool add_extreme(lua_State *lua, const Addition *addition, const Slot slot,
+                               const char *const *records, size_t count, const bool largest) {
+    double best = largest ? -INFINITY : INFINITY;
     for (size_t i = 0; i < count; i++) {
-        least = reals[i] < least ? reals[i] : least;
-        most = reals[i] > most ? reals[i] : most;
+        double real = slot_real(&slot, records[i]);
+        best = (largest ? real > best : real < best) ? real : best;
     }
-    return value_float(largest ? most : least);
+    Value extreme = value_float(best);
+    add(lua, addition, &extreme);
+    return extreme.type != VALUE_NULL;
+}
+
+static bool add_doubles(lua_State *lua, const Addition *addition, const Slot slot, const char *const *records,
+                        size_t count) {
+    switch (addition->kind) {
+    case ACCUMULATE_SUM: return sum_doubles(addition->state, slot, records, count);
+    case ACCUMULATE_MIN: return add_extreme(lua, addition, slot, records, count, false);
+    case ACCUMULATE_MAX: return add_extreme(lua, addition, slot, records, count, true);
+    default: return false;
+    }
 }
 
 static void add_column(lua_State *lua, const Addition *addition, const Slot *slot, const char *const *records,
                        size_t count) {
-    bool doubles = slot_is_double(slot);
-    double reals[KEYS_AT_ONCE];
-    if (doubles && addition->kind == ACCUMULATE_SUM) {
-        sum_add_reals(addition->state, reals, gather_reals(slot, records, count, reals));
-    } else if (doubles && (addition->kind == ACCUMULATE_MIN || addition->kind == ACCUMULATE_MAX)) {
-        Value extreme =
-            extreme_of(reals, gather_reals(slot, records, count, reals), addition->kind == ACCUMULATE_MAX);
-        add(lua, addition, &extreme);
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            Value value = slot_value(slot, records[i]);
-            add(lua, addition, &value);
-        }
+    if (slot_is_double(slot) && add_doubles(lua, addition, double_slot(slot->offset), records, count))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Value value = slot_value(slot, records[i]);
+        add(lua, addition, &value);
     }
 }
 

@@ -58,42 +58,62 @@ static inline size_t next_path(Paths *paths, uint64_t parent, uint64_t key) {
     return paths->latest = number;
 }
 
+typedef struct {
+    Slot key, start, end, path, duration, exclusive;
+} Nesting;
+
+/* Returns how many intervals make no sense. */
+static lua_Integer nest_all(lua_State *lua, const Spool *spool, const Nesting slots, Spool *stack,
+                            Paths *paths) {
+    lua_Integer senseless = 0;
+    double last_start = -INFINITY;
+    char *record = spool->bytes;
+    for (size_t i = 0, count = spool->count, size = spool->layout.size; i < count; i++, record += size) {
+        Open open = {.record = record, .end = slot_real(&slots.end, record)}, *parent;
+        spool_fetch_ahead(record);
+        for (; (parent = innermost(stack)) && !(parent->end >= open.end); stack->count--)
+            slot_set_real(&slots.exclusive, parent->record, parent->exclusive);
+        check_order(lua, slot_real(&slots.start, record), &last_start, "start");
+        open.exclusive = open.end - last_start;
+        senseless += !(open.exclusive >= 0 && open.exclusive < INFINITY);
+        if (parent)
+            parent->exclusive -= open.exclusive;
+        open.number =
+            next_path(paths, parent ? parent->number : 0, (uint64_t)slot_integer(&slots.key, record));
+        slot_set_real(&slots.duration, record, open.exclusive);
+        slot_set_bits(&slots.path, record, open.number);
+        if (stack->count == stack->room)
+            spool_make_room(lua, stack, stack->count + 1);
+        ((Open *)stack->bytes)[stack->count++] = open;
+        spool_step(lua, i);
+    }
+    for (const Open *open; (open = innermost(stack)); stack->count--)
+        slot_set_real(&slots.exclusive, open->record, open->exclusive);
+    return senseless;
+}
+
+/* The slot is made of constants, so that the loop has no branch on its type. */
+static inline Slot required_slot(lua_State *lua, const Layout *layout, const char *name, SlotType type,
+                                 uint32_t size) {
+    Slot slot = layout_number(lua, layout, name);
+    if (slot.type != type || slot.size != size)
+        luaL_error(lua, "nest needs the fields path:u4, duration:f8 and exclusive:f8");
+    return (Slot){type, slot.offset, size, false};
+}
+
 /* spool:nest(key): fills `path`, `duration` and `exclusive`. Gives the paths, and a count of faults. */
 int spool_nest(lua_State *lua) {
     Spool *spool = check_spool(lua, 1);
     const Layout *layout = &spool->layout;
-    Slot key = layout_number(lua, layout, luaL_checkstring(lua, 2));
-    Slot start = layout_number(lua, layout, "start"), end = layout_number(lua, layout, "end");
-    Slot path = layout_number(lua, layout, "path"), exclusive = layout_number(lua, layout, "exclusive");
-    Slot duration = layout_number(lua, layout, "duration");
-    if (path.type != SLOT_UNSIGNED || path.size < 4 || duration.type != SLOT_FLOAT ||
-        exclusive.type != SLOT_FLOAT)
-        luaL_error(lua, "nest needs the fields path:u4, duration:f8 and exclusive:f8");
+    Nesting slots = {.key = layout_number(lua, layout, luaL_checkstring(lua, 2)),
+                     .start = layout_number(lua, layout, "start"),
+                     .end = layout_number(lua, layout, "end"),
+                     .path = required_slot(lua, layout, "path", SLOT_UNSIGNED, sizeof(uint32_t)),
+                     .duration = required_slot(lua, layout, "duration", SLOT_FLOAT, sizeof(double)),
+                     .exclusive = required_slot(lua, layout, "exclusive", SLOT_FLOAT, sizeof(double))};
     Spool *stack = push_scratch(lua, sizeof(Open), 0);
     Paths paths = push_paths(lua);
-    lua_Integer senseless = 0;
-    double last_start = -INFINITY;
-    for (size_t i = 0;; i++) {
-        Open open = {.record = i < spool->count ? spool_at(spool, i) : NULL}, *parent;
-        open.end = open.record ? slot_real(&end, open.record) : NAN;
-        for (; (parent = innermost(stack)) && !(parent->end >= open.end); stack->count--)
-            slot_set_real(&exclusive, parent->record, parent->exclusive);
-        if (!open.record)
-            break;
-        spool_fetch_ahead(open.record);
-        check_order(lua, slot_real(&start, open.record), &last_start, "start");
-        open.exclusive = open.end - last_start;
-        senseless += !(open.exclusive >= 0 && open.exclusive < INFINITY);
-        slot_set_real(&duration, open.record, open.exclusive);
-        if (parent)
-            parent->exclusive -= open.exclusive;
-        open.number =
-            next_path(&paths, parent ? parent->number : 0, (uint64_t)slot_integer(&key, open.record));
-        slot_set_bits(&path, open.record, open.number);
-        *(Open *)spool_extend(lua, stack) = open;
-        spool_step(lua, i);
-    }
-    lua_pushinteger(lua, senseless);
+    lua_pushinteger(lua, nest_all(lua, spool, slots, stack, &paths));
     return 2;
 }
 

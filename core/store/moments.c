@@ -26,25 +26,30 @@ static double sum_real(const Sum *sum) {
 }
 
 /* In several lanes, so that no addition waits for the one before. */
-void sum_add_reals(Sum *sum, const double *reals, size_t count) {
+bool sum_add_reals(Sum *sum, const double *reals, size_t count) {
     enum { LANES = 4 };
     double high[LANES] = {0}, low[LANES] = {0};
     size_t done = 0;
     for (; done + LANES <= count; done += LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {
-            Precise total = {high[lane], low[lane]};
-            precise_add(&total, reals[done + lane]);
-            high[lane] = total.high;
-            low[lane] = total.low;
+            Precise part = {high[lane], low[lane]};
+            precise_add(&part, reals[done + lane]);
+            high[lane] = part.high;
+            low[lane] = part.low;
         }
     }
+    Precise total = sum->reals;
     for (size_t lane = 0; done && lane < LANES; lane++) {
-        precise_add(&sum->reals, high[lane]);
-        sum->reals.low += low[lane];
+        precise_add(&total, high[lane]);
+        total.low += low[lane];
     }
     for (; done < count; done++)
-        precise_add(&sum->reals, reals[done]);
+        precise_add(&total, reals[done]);
+    if (!isfinite(total.high))
+        return false;
+    sum->reals = total;
     sum->count += (int64_t)count;
+    return true;
 }
 
 void sum_merge(Sum *into, const Sum *from) {

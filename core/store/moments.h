@@ -37,7 +37,8 @@ static inline void sum_add(Sum *sum, const Value *number) {
         precise_add(&sum->reals, number->real);
 }
 
-void sum_add_reals(Sum *sum, const double *reals, size_t count);
+/* Adds nothing, and returns false, unless the total is finite. */
+bool sum_add_reals(Sum *sum, const double *reals, size_t count);
 void sum_merge(Sum *into, const Sum *from);
 /* Sets *estimated where integers add up to more than 64 bits hold. */
 Value sum_total(const Sum *sum, bool *estimated);
