@@ -158,11 +158,12 @@ end
 ---@return integer count
 function Analysis:add_inputs(request)
   local listing, first_rank = self.listing, self.history and self.history.ranks or 0
-  for i, path in ipairs(listing.paths) do
-    self.job:add(path, listing.named[i], listing.texts[i], first_rank + i - 1)
-    if listing.texts[i] then
-      self.job:push(i, listing.texts[i])
-    end
+  local job, paths, named, texts = self.job, listing.paths, listing.named, listing.texts
+  for i = 1, #paths do
+    job:add(paths[i], named[i], texts[i], first_rank + i - 1)
+  end
+  for i, text in pairs(texts) do
+    job:push(i, text)
   end
   self.ranks = first_rank + #listing.paths
   self.shard = settings.values.shard and require("engine.stores.sharding").assign(self.job, listing)

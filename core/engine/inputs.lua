@@ -6,6 +6,7 @@ local inputs = {}
 
 local MOST_SNIFFED = 16
 local STORE_EXTENSION = ".sift"
+local NOTABLE_LAST_BYTES = { [("t"):byte()] = true, [("p"):byte()] = true } -- of .sift and .tmp
 
 ---@class Pushed an input whose bytes the caller gives
 ---@field path string its name
@@ -89,7 +90,7 @@ local function add_folder(listing, seen, folder, growing)
   local paths, troubles = native.walk(folder)
   local before, stores = #listing.paths, {}
   for i, path in ipairs(paths) do
-    local extension = path:match("%.[a-z]+$", -#STORE_EXTENSION)
+    local extension = NOTABLE_LAST_BYTES[path:byte(-1)] and path:match("%.[a-z]+$", -#STORE_EXTENSION)
     local being_written = extension == ".tmp" and path:find("/%.moonsift%-[^/]*$")
     local trouble = not being_written and troubles[i]
     if trouble == "special" then

@@ -31,10 +31,12 @@ static Identity *find_slot(Identity *slots, size_t capacity, Identity identity) 
     }
 }
 
-static bool make_room(Walk *walk) {
-    if (walk->seen_count < walk->seen_capacity / 2)
+static bool make_room(Walk *walk, size_t more) {
+    size_t capacity = walk->seen_capacity ? walk->seen_capacity : 256;
+    while (walk->seen_count + more > capacity / 4 * 3)
+        capacity *= 2;
+    if (capacity == walk->seen_capacity)
         return true;
-    size_t capacity = walk->seen_capacity ? 4 * walk->seen_capacity : 256;
     Identity *slots = calloc(capacity, sizeof *slots);
     if (!slots)
         return false;
@@ -73,7 +75,7 @@ static bool report_entry(Walk *walk) {
 static bool walk_entries(Walk *walk, uint64_t device);
 
 static bool reach(Walk *walk, mode_t mode, Identity identity) {
-    if (!make_room(walk))
+    if (!make_room(walk, 1))
         return false;
     Identity *slot = find_slot(walk->seen, walk->seen_capacity, identity);
     if (slot->inode)
@@ -115,7 +117,7 @@ static bool walk_entries(Walk *walk, uint64_t device) {
         return report_entry(walk);
     size_t folder_length = walk->path.length;
     Inodes inodes = INODES_UNCHECKED;
-    bool going = true;
+    bool going = make_room(walk, (size_t)count);
     for (int i = 0; i < count; i++) {
         walk->path.length = folder_length;
         going = going && walk_entry(walk, entries[i], device, &inodes);

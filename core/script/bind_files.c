@@ -83,8 +83,9 @@ static int push_entries(lua_State *lua) {
     for (size_t at = 0, count = 1; at < gathered->length; count++) {
         for (int list = -2; list <= -1; list++) {
             const char *text = gathered->bytes + at;
-            at += strlen(text) + 1;
-            if (*text && lua_pushstring(lua, text))
+            size_t length = strlen(text);
+            at += length + 1;
+            if (*text && lua_pushlstring(lua, text, length))
                 lua_rawseti(lua, list - 1, (lua_Integer)count);
         }
     }
