@@ -94,7 +94,7 @@ __attribute__((noinline)) static const char *deal_plain_records(Tags *tags, cons
 }
 
 static void open_case(Case *opened) {
-    if (opened->stencil.by_mask)
+    if (opened->stencil.by_mask && opened->filler.spool->room)
         opened->filler = filler_open(opened->filler.spool);
 }
 

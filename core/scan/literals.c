@@ -118,10 +118,17 @@ static void add_window(LiteralSet *set, Value literal, size_t index, size_t offs
         set->filter[hash_of(bytes, FILTER_BITS)] = 1;
 }
 
+/* For 64 bytes in which nothing passes. */
+static size_t filter_cycles(const Buckets *buckets, size_t stride) {
+    return !buckets->depth ? MASK_BYTES / stride * HASH_CYCLES
+                           : buckets->depth * (buckets->sextets ? SEXTET_CYCLES : NIBBLE_CYCLES);
+}
+
 static void set_width(LiteralSet *set, size_t shortest) {
     set->width = shortest < HASH_WIDTH ? shortest : HASH_WIDTH;
     set->stride = shortest - set->width + 1;
     set->width_mask = UINT32_MAX >> 8 * (HASH_WIDTH - set->width);
+    set->cycles = filter_cycles(&set->buckets, set->stride);
 }
 
 /* These two return how many places in the sample pass. */
@@ -144,7 +151,7 @@ static size_t fill_hashed(LiteralSet *set, const Value *literals, size_t count, 
 }
 
 /* Short literals go first, since they have few windows to choose from. */
-static size_t fill_buckets(LiteralSet *set, const Value *literals, size_t count, const Frequencies *counts) {
+static size_t fill_buckets(LiteralSet *set, const Value *literals, size_t count, Frequencies *counts) {
     Dealer dealer = {.buckets = &set->buckets, .sample = &counts->sample, .shares = counts->shares};
     set_width(set, SHORTEST_WINDOW);
     for (size_t length = SHORTEST_WINDOW; length <= LONG_LITERAL; length++)
@@ -152,12 +159,6 @@ static size_t fill_buckets(LiteralSet *set, const Value *literals, size_t count,
             if ((literals[i].length < LONG_LITERAL ? literals[i].length : LONG_LITERAL) == length)
                 add_window(set, literals[i], i, buckets_deal(&dealer, &literals[i]));
     return dealer.passed;
-}
-
-/* For 64 bytes in which nothing passes. */
-static size_t filter_cycles(const Buckets *buckets, size_t stride) {
-    return !buckets->depth ? MASK_BYTES / stride * HASH_CYCLES
-                           : buckets->depth * (buckets->sextets ? SEXTET_CYCLES : NIBBLE_CYCLES);
 }
 
 /* With buckets of no depth, it filters by hash. */
@@ -172,16 +173,14 @@ static LiteralSet *build(const Value *literals, size_t count, Frequencies *count
     for (size_t i = 0; copies && i < count; i++)
         copies[i] =
             value_text(arena_copy(&set->memory, literals[i].text, literals[i].length), literals[i].length);
-    size_t passed = set->memory.failed ? 0
-                    : buckets->depth   ? fill_buckets(set, copies, count, counts)
-                                       : fill_hashed(set, copies, count, counts);
-    if (set->memory.failed) {
-        literals_free(set);
-        return NULL;
+    if (copies && !set->memory.failed) {
+        size_t passed = (buckets->depth ? fill_buckets : fill_hashed)(set, copies, count, counts);
+        set->cycles += passed * CONFIRM_CYCLES * MASK_BYTES / (counts->sample.length + 1);
     }
-    set->cycles = filter_cycles(buckets, set->stride) +
-                  passed * CONFIRM_CYCLES * MASK_BYTES / (counts->sample.length + 1);
-    return set;
+    if (!set->memory.failed)
+        return set;
+    literals_free(set);
+    return NULL;
 }
 
 LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width) {

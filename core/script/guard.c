@@ -141,7 +141,7 @@ static void watch(Script *script) {
 static void *run_watchdog(void *argument) {
     Watchdog *watchdog = argument;
     pthread_mutex_lock(&watchdog->lock);
-    if (watchdog->scripts) /* with nothing to watch for yet, it saves a small run a tenth of its time */
+    if (watchdog->scripts) /* with nothing to watch for yet, it can save a small run some time */
         pool_map_ahead(&watchdog->scripts->guard.pool);
     while (watchdog->running) {
         struct timespec until;

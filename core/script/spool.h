@@ -57,9 +57,9 @@ typedef struct {
     char *next, *end;
 } Filler;
 
+/* The spool must have some room. */
 static inline Filler filler_open(Spool *spool) {
-    return spool->room ? (Filler){spool, spool_at(spool, spool->count), spool_at(spool, spool->room)}
-                       : (Filler){.spool = spool};
+    return (Filler){spool, spool_at(spool, spool->count), spool_at(spool, spool->room)};
 }
 
 static inline void filler_close(const Filler *filler) {
