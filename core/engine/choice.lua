@@ -5,6 +5,8 @@ local settings = require "script.settings"
 
 local choice = {}
 
+local GLANCE = 4096
+
 ---Whether a file that was not recognised is still the leading format's. One that picks its lines out of a log may
 ---have none near the start.
 ---@param lead Rule
@@ -37,7 +39,8 @@ end
 ---@param start string
 ---@return boolean
 local function is_surely(lead, file, start)
-  if detect.is_certainly(lead, start, file) or detect.is_certainly(lead, native.head(detect.GLANCE), file) then
+  local test = not lead.general and lead.detect
+  if test and (test(start, file) == true or test(native.head(GLANCE), file) == true) then
     return true
   elseif lead.fallback then
     return not select(3, detect.judge(lead, native.head(), file))

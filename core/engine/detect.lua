@@ -50,17 +50,6 @@ function detect.judge(format, head, file)
   return weight and { format = format, rank = rank, weight = weight, why = why }, why
 end
 
-detect.GLANCE = 4096
-
----Whether a format's own test is sure of a file, by its start alone.
----@param format Rule
----@param start string
----@param file File
----@return boolean
-function detect.is_certainly(format, start, file)
-  return format.detect ~= nil and not format.general and format.detect(start, file) == true
-end
-
 ---Whether a format that accounts for every line takes all the first ones. Then only a site's could fit better.
 ---@param format Rule
 ---@param head string
@@ -156,10 +145,8 @@ function detect.lead(job, count, accepts, presumed)
   local lead, votes, samples = { format = presumed }, {}, math.min(count, SAMPLE_FILES)
   for i = 0, (presumed and not presumed.header and 0 or samples) - 1 do
     local file, head = job:peek(1 + i * count // samples)
-    local expected = presumed
-      or file and lead.file and detect.is_certainly(lead.format, head:sub(1, detect.GLANCE), file) and lead.format
     local verdict = file
-      and (expected and detect.judge(expected, head, file) or not expected and detect.best(head, file))
+      and (presumed and detect.judge(presumed, head, file) or not presumed and detect.best(head, file))
     local format = verdict and accepts(verdict.format) and verdict.format
     if format then
       votes[format] = (votes[format] or (format.general and 0 or SAMPLE_FILES)) + 1
