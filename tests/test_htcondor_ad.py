@@ -97,5 +97,7 @@ def test_drop_in_arguments(tmp_path):
     assert names == sorted(names, reverse=True)
     added = run("condor-top", "--attrs=JobsStarted", "-s", "instavg", OLD, NEW).out
     assert [line.split()[0] for line in added.splitlines() if line.endswith(" JobsStarted")] == ["n/a"]
+    tied = run("condor-top", "--attrs=JobsSubmitted,JobsStarted", OLD, NEW).out
+    assert [line.split()[-1] for line in tied.splitlines()[-2:]] == ["JobsStarted", "JobsSubmitted"]
     os.symlink(PROGRAM, tmp_path / "condor_top.pl")
     assert subprocess.check_output([tmp_path / "condor_top.pl", OLD, NEW]) == run("condor-top", OLD, NEW).stdout

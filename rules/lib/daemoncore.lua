@@ -168,20 +168,20 @@ local function probe(span, name, runtime)
   return item
 end
 
----Every probe that has run, by name. Recent* are sliding windows, and SCGetAutoCluster_cchit counts cache hits.
+---Every probe that has run. Recent* are sliding windows, and SCGetAutoCluster_cchit counts cache hits.
 ---@param span Span
 ---@return table[]
 function daemoncore.probes(span)
   local items = {}
   for key, value in next, span.new.values do
-    local name = key:find("runtime", -7, true) and type(value) == "number" and not key:find("^recent") and key:sub(1, -8)
+    local name = key:find("runtime", -7, true)
+      and type(value) == "number"
+      and not key:find("^recent")
+      and key:sub(1, -8)
     if name and (number(span.new, name) or 0) > 0 and name ~= "scgetautocluster_cchit" then
       items[#items + 1] = probe(span, name, key)
     end
   end
-  table.sort(items, function(a, b)
-    return a.Item < b.Item
-  end)
   return items
 end
 

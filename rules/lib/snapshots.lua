@@ -25,6 +25,9 @@ local function emit_span(daemon, span, latest)
       warn(("the ad has no counter `%s`"):format(name))
     end
   end
+  table.sort(items, function(a, b)
+    return a.Item < b.Item
+  end)
   for _, field in ipairs { "clock", "t_old", "t_new", "seconds", "restarted" } do
     health[field] = span[field]
   end
