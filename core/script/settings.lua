@@ -69,7 +69,7 @@ settings.ANY_MEMORY = 1 << 60
 function settings.allow(rule, handed, earned)
   local values = settings.values
   local seconds = (values.rule_time or DEFAULT_RULE_SECONDS) + (handed or 0) // BYTES_PER_SECOND
-  native.allow(rule, seconds, values.rule_memory or DEFAULT_RULE_MEMORY, earned or 8 * (handed or 0), values.memory)
+  native.allow(rule, seconds, values.rule_memory or DEFAULT_RULE_MEMORY, earned or (8 * (handed or 0)), values.memory)
 end
 
 return settings
