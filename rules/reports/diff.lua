@@ -1,4 +1,5 @@
 -- How the ranked table changed between two inputs: two logs, two folders or two stores.
+local jsonrows = require "jsonrows"
 local ranked = require "ranked"
 
 local CHANGES = { "grew", "shrank", "changed", "appeared", "vanished", "unchanged" }
@@ -248,11 +249,7 @@ end
 ---@param side table
 ---@return string
 local function column_names(side)
-  local names = {}
-  for i, column in ipairs(side.columns) do
-    names[i] = column.name
-  end
-  return encode.printable(table.concat(names, ", "))
+  return encode.printable(table.concat(jsonrows.names(side), ", "))
 end
 
 return report {
