@@ -102,6 +102,43 @@ def test_estimates_are_marked_and_within_their_bounds():
     assert "estimates" in run(*options, "-o", "csv", stdin=text).err
 
 
+def as_ranges(numbers):
+    firsts, lasts = (sorted(n for n in numbers if n + step not in numbers) for step in (-1, 1))
+    return " ".join(f"{first}-{last}" if last > first else str(first) for first, last in zip(firsts, lasts))
+
+
+@pytest.mark.parametrize("spread", [40, 4000, 400_000])
+def test_ranges_are_the_same_however_the_work_is_shared(write, spread):
+    rng = random.Random(spread)
+    rows = [(rng.choice("ab"), x := rng.randrange(-spread, spread), x + rng.randrange(-3, 4)) for _ in range(3000)]
+    expected = [
+        {
+            "k": key,
+            "single": as_ranges({x for k, x, _ in rows if k == key}),
+            "wide": as_ranges({n for k, *ends in rows if k == key for n in range(min(ends), max(ends) + 1)}),
+        }
+        for key in "ab"
+    ]
+    table = [*PAIRS, "--by", "k", "--sort", "k asc", "--show", "ranges(x) as single, ranges(x, y) as wide"]
+    parts = [write(f"{i}.log", "".join(f"{k},{x},{y}\n" for k, x, y in rows[i::2])) for i in range(2)]
+    assert top(*table, *parts, "-j3", "--chunk-size", 999) == expected
+    stores = [part.with_suffix(".sift") for part in parts]
+    for part, store in zip(parts, stores):
+        run(*table, part, "--save", store)
+    assert top(*stores) == expected
+
+
+def test_ranges_at_the_edges():
+    most = 2**63 - 1
+    text = f"all,{-most - 1},{most}\ntop,{most},\ntop,{most},{most - 1}\ntop,,5\nnone,,\nodd,1.5,\nodd,2,\n"
+    result = document(*PAIRS, "--by", "k", "--show", "ranges(x, y) as r", stdin=text)
+    got = {row["k"]: row["r"] for row in result["tables"]["top"]}
+    assert got == {"all": f"{-most - 1}-{most}", "top": f"5 {most - 1}-{most}", "none": None, "odd": "2"}
+    assert "`x` is not a whole number" in result["warnings"][0]
+    for call in ("ranges()", "ranges(x, y, x)"):
+        assert "`ranges` takes a whole number or two ends" in run(*PAIRS, "--show", call, stdin=text, status=2).err
+
+
 def test_integers_never_wrap():
     most = 2**63 - 1
     assert top(*PAIRS, "--show", "sum(x)", stdin=f"a,{most},\na,5,\na,-6,\n") == [{"sum(x)": most - 1}]

@@ -246,6 +246,18 @@ BUILTINS.hash = {
   end,
 }
 
+-- The argument of the aggregate `ranges`, under a name that no expression can spell.
+BUILTINS["(range)"] = {
+  1,
+  2,
+  function(context, terms, call)
+    for i, term in ipairs(terms) do
+      terms[i] = context.graph:convert(term, types.parse("int"), call.arguments[i].text)
+    end
+    return context.graph:add("range", { terms[1], terms[#terms] }, "any")
+  end,
+}
+
 BUILTINS.sub = {
   2,
   3,

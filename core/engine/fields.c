@@ -250,8 +250,8 @@ static const Value *aggregate(Program *program, Node *node) {
     const Table *table = program->table;
     void *state = row_state(table, program->row, (size_t)node->number);
     uint32_t variant = (uint32_t)node->constant.integer;
-    return node_gives(
-        node, accumulator_read(table->shape.kinds[node->number], state, variant, &program->estimated));
+    return node_gives(node, accumulator_read(table->shape.kinds[node->number], state, variant,
+                                             scratch_of(program), &program->estimated));
 }
 
 const NamedOperation FIELD_OPERATIONS[] = {

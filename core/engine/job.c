@@ -153,8 +153,8 @@ static int reader(lua_State *lua) {
 }
 
 void read_shape(lua_State *lua, int spec, TableShape *shape) {
-    static const char *const kinds[] = {"count", "sum",  "squares",  "min",       "max",
-                                        "first", "last", "distinct", "quantiles", NULL};
+    static const char *const kinds[] = {"count", "sum",      "squares",   "min",    "max", "first",
+                                        "last",  "distinct", "quantiles", "ranges", NULL};
     shape->key_count = (size_t)member_integer(lua, spec, "key_count", 0);
     shape->keeps = member_flag(lua, spec, "keeps");
     shape->keep_limit = (size_t)member_integer(lua, spec, "keep_limit", 0);

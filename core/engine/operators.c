@@ -3,6 +3,7 @@
 #include "value/digits.h"
 
 #include "scan/shape.h"
+#include "store/ranges.h"
 
 #include <math.h>
 #define XXH_INLINE_ALL
@@ -225,6 +226,18 @@ static const Value *hash(Program *program, Node *node) {
     return node_gives(node, value_int((int64_t)(sum >> 11)));
 }
 
+/* What the aggregate `ranges` takes, from two ends in either order. One that is null stands at the other. */
+static const Value *range(Program *program, Node *node) {
+    const Value *a = node_input(program, node, 0), *b = node_input(program, node, 1);
+    a = a->type == VALUE_INT ? a : b;
+    b = b->type == VALUE_INT ? b : a;
+    if (a->type != VALUE_INT)
+        return &NOTHING;
+    *(Range *)new_text(program, node, sizeof(Range)) =
+        a->integer < b->integer ? (Range){a->integer, b->integer} : (Range){b->integer, a->integer};
+    return &node->own;
+}
+
 /* Seconds east of UTC in the run's zone at an instant. */
 static const Value *utc_offset(Program *program, Node *node) {
     const Value *instant = node_input(program, node, 0);
@@ -293,6 +306,7 @@ const NamedOperation EXPRESSION_OPERATIONS[] = {{"number", number},
                                                 {"contains", contains},
                                                 {"shape", shape},
                                                 {"hash", hash},
+                                                {"range", range},
                                                 {"utc_offset", utc_offset},
                                                 {"part", part},
                                                 {"fold", fold},

@@ -66,6 +66,7 @@ query.AGGREGATES = {
   "first",
   "last",
   "distinct",
+  "ranges",
   "p50",
   "p95",
   "p99",
@@ -78,6 +79,7 @@ query.AGGREGATES = {
   first = { kind = "first" },
   last = { kind = "last" },
   distinct = { kind = "distinct", unitless = true },
+  ranges = { kind = "ranges", unitless = true },
 }
 
 ---p99 is the 99th percentile, and both p99.9 and p999 the 99.9th.
@@ -92,17 +94,33 @@ local function aggregate_of(part)
   return (part.is == "call" or part.name == "count") and query.AGGREGATES[part.name] or nil
 end
 
+---The one expression that an aggregate gathers, which `count` may lack.
+---@param kind string
+---@param call Expression
+---@param place string|false
+---@return Expression?
+local function argument_of(kind, call, place)
+  local arguments = call.arguments or {}
+  local first, last = arguments[1], arguments[2]
+  if kind == "ranges" and (not first or arguments[3]) then
+    errors.mistake(place, "`ranges` takes a whole number or two ends, as in ranges(id) or ranges(first, last)")
+  elseif kind == "ranges" then
+    local text = last and first.text .. ", " .. last.text or first.text
+    return { is = "call", name = "(range)", arguments = arguments, text = text }
+  elseif last or not first and kind ~= "count" then
+    errors.mistake(place, "`%s` takes one field or expression, as in %s(bytes)", call.name, call.name)
+  end
+  return first
+end
+
 ---The accumulator that an aggregate reads, added if it is new.
 ---@param self Query
 ---@param call Expression
 ---@param place string|false
 ---@return integer
 local function accumulator_for(self, call, place)
-  local aggregate, arguments = assert(aggregate_of(call)), call.arguments or {}
-  if #arguments > 1 or #arguments == 0 and aggregate.kind ~= "count" then
-    errors.mistake(place, "`%s` takes one field or expression, as in %s(bytes)", call.name, call.name)
-  end
-  local argument = arguments[1]
+  local aggregate = assert(aggregate_of(call))
+  local argument = argument_of(aggregate.kind, call, place)
   for i, known in ipairs(self.accumulators) do
     if known.kind == aggregate.kind and (known.expression or {}).text == (argument or {}).text then
       return i

@@ -3,6 +3,7 @@
 #include "store/distinct.h"
 #include "store/moments.h"
 #include "store/quantiles.h"
+#include "store/ranges.h"
 
 #include <stdlib.h>
 
@@ -79,6 +80,7 @@ bool accumulator_add(AccumulatorKind kind, void *state, const Value *value, cons
     case ACCUMULATE_FIRST: return add_placed(state, value, order, -1, bytes);
     case ACCUMULATE_LAST: return add_placed(state, value, order, 1, bytes);
     case ACCUMULATE_DISTINCT: return distinct_add(state, value, bytes);
+    case ACCUMULATE_RANGES: return ranges_add(state, *(const Range *)value->text, bytes);
     default: return quantiles_add(state, value, bytes);
     }
 }
@@ -96,6 +98,7 @@ bool accumulator_merge(AccumulatorKind kind, void *into, const void *from, size_
         return held->type == VALUE_NULL ||
                accumulator_add(kind, into, held, &((const Placed *)from)->order, bytes);
     case ACCUMULATE_DISTINCT: return distinct_merge(into, *(Distinct *const *)from, bytes);
+    case ACCUMULATE_RANGES: return ranges_merge(into, *(Ranges *const *)from, bytes);
     default: return quantiles_merge(into, *(Quantiles *const *)from, bytes);
     }
 }
@@ -105,11 +108,13 @@ void accumulator_free(AccumulatorKind kind, void *state) {
         distinct_free(*(Distinct **)state);
     else if (kind == ACCUMULATE_QUANTILES)
         quantiles_free(*(Quantiles **)state);
+    else if (kind == ACCUMULATE_RANGES)
+        ranges_free(*(Ranges **)state);
     else if (accumulator_owns_memory(kind) && value_has_text(state))
         free((char *)((Value *)state)->text);
 }
 
-Value accumulator_read(AccumulatorKind kind, void *state, uint32_t variant, bool *estimated) {
+Value accumulator_read(AccumulatorKind kind, void *state, uint32_t variant, Arena *arena, bool *estimated) {
     bool sketched = false;
     Value value;
     switch (kind) {
@@ -118,6 +123,7 @@ Value accumulator_read(AccumulatorKind kind, void *state, uint32_t variant, bool
     case ACCUMULATE_SQUARES: return squares_deviation(state);
     case ACCUMULATE_DISTINCT: value = value_int(distinct_count(*(Distinct **)state, &sketched)); break;
     case ACCUMULATE_QUANTILES: value = quantiles_at(*(Quantiles **)state, variant, &sketched); break;
+    case ACCUMULATE_RANGES: return ranges_text(*(Ranges **)state, arena);
     default: return *(Value *)state;
     }
     *estimated |= sketched;

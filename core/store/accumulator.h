@@ -2,7 +2,7 @@
 #ifndef MOONSIFT_ACCUMULATOR_H
 #define MOONSIFT_ACCUMULATOR_H
 
-#include "value/value.h"
+#include "value/arena.h"
 
 typedef enum {
     ACCUMULATE_COUNT,
@@ -14,6 +14,7 @@ typedef enum {
     ACCUMULATE_LAST,
     ACCUMULATE_DISTINCT,
     ACCUMULATE_QUANTILES,
+    ACCUMULATE_RANGES,
 } AccumulatorKind;
 
 /* Where a record stands among all records. */
@@ -35,8 +36,8 @@ typedef struct {
 size_t accumulator_size(AccumulatorKind kind);
 bool accumulator_owns_memory(AccumulatorKind kind);
 
-/* The value is not null, and is a number for sums, squares and quantiles. Memory taken is added to *bytes.
- * These return false without memory. */
+/* The value is not null, and is a number for sums, squares and quantiles. For ranges, its text is an aligned
+ * Range. Memory taken is added to *bytes. These return false without memory. */
 bool accumulator_add(AccumulatorKind kind, void *state, const Value *value, const Order *order,
                      size_t *bytes);
 bool accumulator_merge(AccumulatorKind kind, void *into, const void *from, size_t *bytes);
@@ -45,7 +46,8 @@ void accumulator_free(AccumulatorKind kind, void *state);
 enum { READ_MEAN = 1 };
 
 /* `variant` is READ_MEAN for a sum's mean, and the rank in millionths for quantiles. Squares read as the
- * sample standard deviation. Sets *estimated if the value is not exact, and otherwise leaves it alone. */
-Value accumulator_read(AccumulatorKind kind, void *state, uint32_t variant, bool *estimated);
+ * sample standard deviation. Sets *estimated if the value is not exact, and otherwise leaves it alone. Ranges
+ * read as a text in the arena. */
+Value accumulator_read(AccumulatorKind kind, void *state, uint32_t variant, Arena *arena, bool *estimated);
 
 #endif

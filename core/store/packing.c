@@ -4,6 +4,7 @@
 #include "store/key.h"
 #include "store/moments.h"
 #include "store/quantiles.h"
+#include "store/ranges.h"
 #include "store/varint.h"
 
 #include <stdlib.h>
@@ -125,6 +126,7 @@ static void pack_state(Buffer *out, AccumulatorKind kind, const void *state, con
     case ACCUMULATE_LAST: pack_placed(out, state, path); break;
     case ACCUMULATE_DISTINCT: distinct_save(*(Distinct *const *)state, out); break;
     case ACCUMULATE_QUANTILES: quantiles_save(*(Quantiles *const *)state, out); break;
+    case ACCUMULATE_RANGES: ranges_save(*(Ranges *const *)state, out); break;
     }
 }
 
@@ -180,6 +182,7 @@ static bool unpack_state(Unpacker *unpacker, AccumulatorKind kind, void *state, 
     case ACCUMULATE_SQUARES: unpack_squares(state, in); return true;
     case ACCUMULATE_DISTINCT: return distinct_load(state, in, bytes);
     case ACCUMULATE_QUANTILES: return quantiles_load(state, in, bytes);
+    case ACCUMULATE_RANGES: return ranges_load(state, in, bytes);
     case ACCUMULATE_MIN:
     case ACCUMULATE_MAX: placed.value = unpack_value(in); break;
     default:

@@ -3,17 +3,14 @@ local runlist = {}
 
 ---@alias Runs { [1]: integer, [2]: integer }[] first and last of each range
 
----Adds a range that starts no earlier than those added before. It may overlap them.
----@param runs Runs
----@param first integer
----@param last integer
-function runlist.add(runs, first, last)
-  local previous = runs[#runs]
-  if not previous or first - 1 > previous[2] then
-    runs[#runs + 1] = { first, last }
-  elseif last > previous[2] then
-    previous[2] = last
+---@param text string as the aggregate `ranges` gives it
+---@return Runs
+function runlist.parse(text)
+  local runs = {}
+  for first, last in text:gmatch("(%-?%d+)%-?(%S*)") do
+    runs[#runs + 1] = { tonumber(first), tonumber(last) or tonumber(first) }
   end
+  return runs
 end
 
 ---@param runs Runs

@@ -6,8 +6,7 @@ local sparse = require "sparse"
 local MOST_FAILURES = 10000
 local STATUS = 'coalesce(status, state, "unknown") as status'
 
--- A scheduler may use one status for several states.
-local FULL_NAME = 'coalesce(status, state, "unknown") .. " (" .. coalesce(state, "unknown") .. ")" as full_name'
+local RUNS = "ranges(run_first, run_last) as runs"
 local FATE =
   [[choose(ok, "done", coalesce(status, state) == "ended" or state == "running" or state == "pending", "open",
                       "lost") as fate]]
@@ -40,7 +39,7 @@ local ADVICE = {
 
 ---@return string
 local function outcome_columns()
-  local columns = { "count as jobs, sum(ok) as succeeded, sum(not ok) as failed", FULL_NAME }
+  local columns = { "count as jobs, sum(ok) as succeeded, sum(not ok) as failed", RUNS }
   for _, resource in ipairs(RESOURCES) do
     for _, figure in ipairs(FIGURES) do
       local aggregate = figure == "requested_max" and "max(" .. resource.requested or figure .. "(" .. resource.used
@@ -51,25 +50,22 @@ local function outcome_columns()
 end
 
 ---Sorts the runs into those that some job finished, those that one may yet turn out to have finished, and the rest.
----@param covered table[] in order of their first run
----@return { done: Runs, unconfirmed: Runs, resubmit: Runs, by_outcome: table<string, Runs> }
-local function sort_runs(covered)
-  local done, open, lost, by_outcome = {}, {}, {}, {}
-  local by_fate = { done = done, open = open, lost = lost }
-  for _, row in ipairs(covered) do
-    by_outcome[row.full_name] = by_outcome[row.full_name] or {}
-    runlist.add(by_fate[row.fate], row.first, row.last)
-    runlist.add(by_outcome[row.full_name], row.first, row.last)
+---@param fates table[]
+---@return { done: Runs, unconfirmed: Runs, resubmit: Runs }
+local function sort_runs(fates)
+  local by_fate = { done = {}, open = {}, lost = {} }
+  for _, row in ipairs(fates) do
+    by_fate[row.fate] = runlist.parse(row.runs)
   end
-  local resubmit = runlist.without(runlist.without(lost, done), open)
-  return { done = done, unconfirmed = runlist.without(open, done), resubmit = resubmit, by_outcome = by_outcome }
+  local done, open = by_fate.done, by_fate.open
+  local resubmit = runlist.without(runlist.without(by_fate.lost, done), open)
+  return { done = done, unconfirmed = runlist.without(open, done), resubmit = resubmit }
 end
 
----Gives each outcome its share and its runs, and adds them up.
+---Gives each outcome its share, and adds them up.
 ---@param outcomes table[]
----@param runs table<string, Runs>
 ---@return { jobs: integer, succeeded: integer, failed: integer }
-local function complete(outcomes, runs)
+local function complete(outcomes)
   local totals = { jobs = 0, succeeded = 0, failed = 0 }
   for _, outcome in ipairs(outcomes) do
     for name, total in pairs(totals) do
@@ -78,7 +74,6 @@ local function complete(outcomes, runs)
   end
   for _, outcome in ipairs(outcomes) do
     outcome.share = outcome.jobs / totals.jobs
-    outcome.runs = next(runs) and runlist.text(runs[outcome.full_name] or {})
   end
   return totals
 end
@@ -98,7 +93,9 @@ local function by_status(outcomes)
         figures[figure] = outcome[resource.name .. "_" .. figure] or null
       end
     end
-    groups[groups[outcome.status] and outcome.full_name or outcome.status] = group
+    -- A scheduler may use one status for several states.
+    local full_name = ("%s (%s)"):format(outcome.status, outcome.state or "unknown")
+    groups[groups[outcome.status] and full_name or outcome.status] = group
   end
   return groups
 end
@@ -195,12 +192,7 @@ return report {
         show = outcome_columns(),
         optional = "cpu_limit_s, vmem_last, scratch_used, scratch_req",
       },
-      covered = {
-        from = "job",
-        where = "run_first ~= nil",
-        by = ("%s, %s, %s"):format(runs, FULL_NAME, FATE),
-        sort = false,
-      },
+      fates = { from = "job", where = "coalesce(run_first, run_last) ~= nil", by = FATE, show = RUNS, sort = false },
       failures = {
         from = "job",
         where = 'ok == false or state == "unknown" and coalesce(status, "") ~= "ended"',
@@ -216,9 +208,9 @@ return report {
   end,
 
   build = function(tables, context)
-    local outcomes, failures, numbered = tables.outcomes, tables.failures, tables.covered[1]
-    local runs = sort_runs(tables.covered)
-    local totals = complete(outcomes, runs.by_outcome)
+    local outcomes, failures, numbered = tables.outcomes, tables.failures, tables.fates[1]
+    local runs = sort_runs(tables.fates)
+    local totals = complete(outcomes)
     local undecided, skipped = totals.jobs - totals.succeeded - totals.failed, context.input.skipped
     local cut = "Only the first %s failures are listed; --limit 0 lists all."
     return {

@@ -17,24 +17,26 @@ static void open_store(const uint8_t *data, size_t size) {
 static void read_every_value(Table *table) {
     TableCursor cursor = {0};
     Buffer out = {0};
+    Arena arena = {0};
     bool estimated = false;
     for (Row *row; (row = table_next(table, &cursor));) {
         for (size_t i = 0; i < table->shape.accumulator_count; i++) {
             Value value =
-                accumulator_read(table->shape.kinds[i], row_state(table, row, i), 500000, &estimated);
+                accumulator_read(table->shape.kinds[i], row_state(table, row, i), 500000, &arena, &estimated);
             encode_json(&out, &value);
         }
     }
     rows_pack(table, &(TableCursor){0}, SIZE_MAX, &out);
     buffer_free(&out);
+    arena_free(&arena);
 }
 
 static void unpack_rows(const uint8_t *data, size_t size) {
     static const size_t sources[] = {0, 1};
     TableShape shape = {.key_count = data[0] % 3, .keeps = data[0] & 64, .keep_sort = -1};
     shape.accumulator_count = shape.keeps ? 0 : 2;
-    shape.kinds[0] = (AccumulatorKind)((data[1] & 15) % (ACCUMULATE_QUANTILES + 1));
-    shape.kinds[1] = (AccumulatorKind)((data[1] >> 4) % (ACCUMULATE_QUANTILES + 1));
+    shape.kinds[0] = (AccumulatorKind)((data[1] & 15) % (ACCUMULATE_RANGES + 1));
+    shape.kinds[1] = (AccumulatorKind)((data[1] >> 4) % (ACCUMULATE_RANGES + 1));
     Table *table = table_new(&shape, 1), *paths = table_new(&(TableShape){.key_count = 1}, 1);
     Unpacking unpacking = {
         .saved = shape, .key_sources = sources, .targets = {0, data[0] & 128 ? -1 : 1}, .paths = paths};

@@ -56,9 +56,9 @@ static void values_survive(void **state) {
         for (size_t kind = 0; kind < KINDS; kind++) {
             bool estimated = false;
             Value saved =
-                accumulator_read(table->shape.kinds[kind], row_state(table, row, kind), 0, &estimated);
+                accumulator_read(table->shape.kinds[kind], row_state(table, row, kind), 0, NULL, &estimated);
             Value loaded =
-                accumulator_read(table->shape.kinds[kind], row_state(copy, twin, kind), 0, &estimated);
+                accumulator_read(table->shape.kinds[kind], row_state(copy, twin, kind), 0, NULL, &estimated);
             assert_int_equal(value_compare(&saved, &loaded), 0);
         }
     }
