@@ -158,12 +158,9 @@ end
 ---@return integer count
 function Analysis:add_inputs(request)
   local listing, first_rank = self.listing, self.history and self.history.ranks or 0
-  local job, paths, named, texts = self.job, listing.paths, listing.named, listing.texts
-  for i = 1, #paths do
-    job:add(paths[i], named[i], texts[i], first_rank + i - 1)
-  end
-  for i, text in pairs(texts) do
-    job:push(i, text)
+  self.job:add(listing.paths, listing.named, listing.texts, first_rank)
+  for i, text in pairs(listing.texts) do
+    self.job:push(i, text)
   end
   self.ranks = first_rank + #listing.paths
   self.shard = settings.values.shard and require("engine.stores.sharding").assign(self.job, listing)

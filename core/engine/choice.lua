@@ -5,7 +5,8 @@ local settings = require "script.settings"
 
 local choice = {}
 
-local GLANCE = 4096
+---How many of a file's first bytes a format's test is shown at first, and then.
+choice.GLIMPSE, choice.GLANCE = 500, 4096
 
 ---Whether a file that was not recognised is still the leading format's. One that picks its lines out of a log may
 ---have none near the start.
@@ -40,7 +41,9 @@ end
 ---@return boolean
 local function is_surely(lead, file, start)
   local test = not lead.general and lead.detect
-  if test and (test(start, file) == true or test(native.head(GLANCE), file) == true) then
+  if
+    test and (test(start, file) == true or #start == choice.GLIMPSE and test(native.head(choice.GLANCE), file) == true)
+  then
     return true
   elseif lead.fallback then
     return not select(3, detect.judge(lead, native.head(), file))
@@ -51,7 +54,7 @@ end
 ---@param orders Orders
 ---@param lead? Rule
 ---@param file File
----@param start string its first few hundred bytes
+---@param start string a glimpse of it
 ---@return Rule? format
 ---@return string? why it is skipped
 function choice.format_of(orders, lead, file, start)

@@ -7,7 +7,7 @@ local detect = {}
 ---@class File
 ---@field path string
 ---@field index integer
----@field named boolean by the user, not found in a folder
+---@field named? boolean by the user, not found in a folder
 ---@field long boolean there is more than the head
 ---@field tail? string the last bytes of a long file that is not compressed
 ---@field marked_head? string the head as it is, if it starts like a byte-order mark, which binary data may by chance

@@ -101,7 +101,7 @@ end
 ---@return boolean, boolean
 local function ripeness(bytes)
   local probe <close> = native.job { growing = true }
-  probe:add("", true, true)
+  probe:add({ "" }, { true }, { true }, 0)
   probe:push(1, bytes)
   local file, head = probe:peek(1)
   return file.long or head:find("\n", 1, true) ~= nil, file.long

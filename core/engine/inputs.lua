@@ -6,7 +6,6 @@ local inputs = {}
 
 local MOST_SNIFFED = 16
 local STORE_EXTENSION = ".sift"
-local NOTABLE_LAST_BYTES = { [("t"):byte()] = true, [("p"):byte()] = true } -- of .sift and .tmp
 
 ---@class Pushed an input whose bytes the caller gives
 ---@field path string its name
@@ -14,7 +13,7 @@ local NOTABLE_LAST_BYTES = { [("t"):byte()] = true, [("p"):byte()] = true } -- o
 
 ---@class Listing
 ---@field paths string[]
----@field named boolean[] whether the user gave each path, or it was found in a folder
+---@field named table<integer, true> the paths that the user gave, and that were not found in a folder
 ---@field texts table<integer, string> of the inputs that are pushed
 ---@field stores string[] saved ones, which are not among the paths
 ---@field absent table<string, string> why each input that may yet appear is not there
@@ -56,29 +55,28 @@ end
 ---@param listing Listing
 ---@param seen Seen
 ---@param path string
----@param named boolean
+---@param identity? string absent if it is not a regular file
+---@param named? boolean
 ---@return boolean
-local function is_new(listing, seen, path, named)
-  local status = native.stat(path)
-  if not status or status.kind ~= "file" then
+local function is_new(listing, seen, path, identity, named)
+  if not identity then
     return true
   end
-  local before = seen[status.identity]
+  local before = seen[identity]
   if named and before == "written" then
     errors.raise(errors.USAGE, "%s is an input, so it cannot be written to", path)
   elseif named and before then
     warn(listing, path, "it is given twice, and read once")
   end
-  seen[status.identity] = before or "read"
+  seen[identity] = before or "read"
   return not before
 end
 
 ---@param listing Listing
 ---@param path string
----@param named boolean
-local function add(listing, path, named)
+local function add_named(listing, path)
   local index = #listing.paths + 1
-  listing.paths[index], listing.named[index] = path, named
+  listing.paths[index], listing.named[index] = path, true
 end
 
 ---Stores that lie among logs were probably made from them, and so are passed over.
@@ -87,23 +85,23 @@ end
 ---@param folder string
 ---@param growing? boolean logs may yet appear
 local function add_folder(listing, seen, folder, growing)
-  local paths, troubles = native.walk(folder)
-  local before, stores = #listing.paths, {}
-  for i, path in ipairs(paths) do
-    local extension = NOTABLE_LAST_BYTES[path:byte(-1)] and path:match("%.[a-z]+$", -#STORE_EXTENSION)
-    local being_written = extension == ".tmp" and path:find("/%.moonsift%-[^/]*$")
+  local paths, troubles, identities = native.walk(folder, seen ~= nil)
+  local logs, stores, before = listing.paths, {}, #listing.paths
+  -- One search of all the names spares most folders a look at each.
+  local names = table.concat(paths, "\0")
+  local may_have_ours = names:find(STORE_EXTENSION, 1, true) or names:find("/.moonsift-", 1, true)
+  for i = 1, #paths do
+    local path = paths[i]
+    local being_written = may_have_ours and path:find("/%.moonsift%-[^/]*%.tmp$")
     local trouble = not being_written and troubles[i]
     if trouble == "special" then
       skip(listing, path, "it is not a regular file")
     elseif trouble then
       listing.complete = false
       warn(listing, path, trouble)
-    elseif not being_written and (not seen or is_new(listing, seen, path, false)) then
-      if extension == STORE_EXTENSION then
-        stores[#stores + 1] = path
-      else
-        add(listing, path, false)
-      end
+    elseif not being_written and (not seen or is_new(listing, seen, path, identities[i])) then
+      local list = may_have_ours and inputs.is_store(path, false) and stores or logs
+      list[#list + 1] = path
     end
   end
   for _, path in ipairs(stores) do
@@ -130,7 +128,7 @@ function inputs.list(given, written, growing)
   for i, path in ipairs(given) do
     local status, problem = native.stat(type(path) == "string" and path or "")
     if type(path) == "table" then
-      add(listing, path.path, true)
+      add_named(listing, path.path)
       listing.texts[#listing.paths] = path.text
     elseif not status and growing then
       listing.absent[path] = problem
@@ -143,8 +141,8 @@ function inputs.list(given, written, growing)
       add_folder(listing, seen, path, growing)
     elseif not growing and inputs.is_store(path, i <= MOST_SNIFFED or listing.stores[1] ~= nil) then
       table.insert(listing.stores, path)
-    elseif not seen or is_new(listing, seen, path, true) then
-      add(listing, path, true)
+    elseif not seen or is_new(listing, seen, path, status.kind == "file" and status.identity or nil, true) then
+      add_named(listing, path)
     end
   end
   return listing

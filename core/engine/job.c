@@ -35,9 +35,8 @@ static void set_tail(lua_State *lua, const Stream *stream) {
     char tail[4096];
     uint64_t size = stream_info(stream)->size;
     int64_t length = size > HEAD_SIZE ? stream_read_at(stream, tail, sizeof tail, size - sizeof tail) : 0;
-    if (length > 0) {
+    if (length > 0)
         set_text(lua, "tail", tail, (size_t)length);
-    }
 }
 
 void push_file(lua_State *lua, const Input *input) {
@@ -45,20 +44,24 @@ void push_file(lua_State *lua, const Input *input) {
     lua_createtable(lua, 0, 8);
     set_string(lua, "path", input->path);
     set_integer(lua, "index", input->index + 1);
-    set_string(lua, "compression", stream_compression(input->feed->stream));
     set_flag(lua, "long", feed_is_long(input->feed));
-    set_flag(lua, "named", input->named);
-    set_flag(lua, "ending", input->feed->pace == PACE_TO_THE_END);
-    set_flag(lua, "guest", input->share.guest);
+    /* A folder may have a million files, which are spared the members that they seldom have. */
+    if (stream_compression(input->feed->stream))
+        set_string(lua, "compression", stream_compression(input->feed->stream));
+    if (input->named)
+        set_flag(lua, "named", true);
+    if (input->feed->pace == PACE_TO_THE_END)
+        set_flag(lua, "ending", true);
+    if (input->share.guest)
+        set_flag(lua, "guest", true);
     if (info->regular) {
         set_integer(lua, "size", info->size);
         set_integer(lua, "modified", info->modified);
     }
     size_t length;
     const char *marked = input->plan_key ? NULL : feed_marked_head(input->feed, &length);
-    if (marked) {
+    if (marked)
         set_text(lua, "marked_head", marked, length);
-    }
     if (info->plain)
         set_tail(lua, input->feed->stream);
 }
@@ -74,24 +77,36 @@ static int new_job(lua_State *lua) {
     return 1;
 }
 
-/* job:add(path, named, pushed, rank) */
+/* Whether the table at a stack index has something true under a number. */
+static bool has_item(lua_State *lua, int table, lua_Integer number) {
+    lua_rawgeti(lua, table, number);
+    bool has = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+    return has;
+}
+
+/* job:add(paths, named, pushed, first_rank), where `named` and `pushed` go by the paths' numbers. */
 static int add(lua_State *lua) {
     Job *job = check_job(lua, 1);
-    size_t length;
-    const char *path = luaL_checklstring(lua, 2, &length);
-    if (job->input_count == job->input_capacity) {
-        size_t capacity = 2 * job->input_capacity + 16;
+    size_t count = lua_rawlen(lua, 2), length;
+    uint32_t rank = (uint32_t)luaL_checkinteger(lua, 5);
+    if (job->input_count + count > job->input_capacity) {
+        size_t capacity = 2 * job->input_capacity + count;
         job->inputs = (Input **)script_need(lua, realloc((void *)job->inputs, capacity * sizeof(Input *)));
         job->input_capacity = capacity;
     }
-    Input *input = script_need(lua, arena_take(&job->input_memory, sizeof *input));
-    *input = (Input){.path = script_need(lua, arena_copy(&job->input_memory, path, length))};
-    input->index = (uint32_t)job->input_count;
-    input->rank = (uint32_t)luaL_optinteger(lua, 5, input->index);
-    input->named = lua_toboolean(lua, 3);
-    job->inputs[job->input_count++] = input;
-    if (lua_toboolean(lua, 4))
-        input->pushed = script_need(lua, stream_pushed());
+    for (lua_Integer i = 1; i <= (lua_Integer)count; i++, lua_pop(lua, 1)) {
+        lua_rawgeti(lua, 2, i);
+        const char *path = luaL_checklstring(lua, -1, &length);
+        Input *input = script_need(lua, arena_take(&job->input_memory, sizeof *input));
+        *input = (Input){.path = script_need(lua, arena_copy(&job->input_memory, path, length)),
+                         .index = (uint32_t)job->input_count,
+                         .rank = rank++,
+                         .named = has_item(lua, 3, i)};
+        job->inputs[job->input_count++] = input;
+        if (has_item(lua, 4, i))
+            input->pushed = script_need(lua, stream_pushed());
+    }
     return 0;
 }
 
@@ -217,9 +232,8 @@ static int tally(lua_State *lua) {
                   {"used", sums->used},      {"failed", sums->failed}, {"records", sums->records},
                   {"undated", sums->undated}};
     lua_newtable(lua);
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         set_integer(lua, counts[i].name, counts[i].count);
-    }
     notes_push(lua, &reading->notes);
     return 2;
 }

@@ -36,7 +36,7 @@ local sorted_keys = require "script.sorted_keys"
 local Reader = {}
 Reader.__index = Reader
 
-local GLIMPSE, GLANCE, SAMPLE, HEAD = 500, 4096, 16384, 65000
+local SAMPLE, HEAD = 16384, 65000
 
 ---The format with this name, which for --pattern and --regex is made from the options.
 ---@param name string
@@ -177,7 +177,7 @@ function Reader:key_for(format, file)
   if not format.header then
     format.plain_key = format.plain_key or native.serialize { format.name }
     return format.plain_key, 0
-  elseif not native.head(GLANCE):find("%S") and not file.long then
+  elseif not native.head(choice.GLANCE):find("%S") and not file.long then
     self.empty = self.empty + 1
     return nil
   elseif file.guest and not native.try(detect.header, format, native.head(), file) then
@@ -218,7 +218,7 @@ function Reader:read(file, key, alone, growing)
     return "read" -- too little has come to tell the format by
   end
   local format, why, skip = key and self:plan(key).layout.format, nil, 0
-  local start = key and "" or native.head(GLIMPSE)
+  local start = key and "" or native.head(choice.GLIMPSE)
   if not format then
     format, why = choice.format_of(self.orders, self.lead, file, start)
   end

@@ -1,5 +1,6 @@
 #include "input/walk.h"
 
+#include "input/folder.h"
 #include "value/buffer.h"
 
 #include <dirent.h>
@@ -8,14 +9,10 @@
 #include <sys/stat.h>
 
 typedef struct {
-    uint64_t device, inode;
-} Identity;
-
-typedef struct {
     WalkVisitor visit;
     void *context;
-    Buffer path;    /* terminated, past its length */
-    Identity *seen; /* open addressing; inode 0, which means unknown, marks a free slot */
+    Buffer path;        /* terminated, past its length */
+    FileIdentity *seen; /* open addressing; inode 0, which means unknown, marks a free slot */
     size_t seen_count, seen_capacity;
 } Walk;
 
@@ -23,9 +20,9 @@ typedef struct {
  * first regular file in each folder is checked. */
 typedef enum { INODES_UNCHECKED, INODES_TRUE, INODES_FALSE } Inodes;
 
-static Identity *find_slot(Identity *slots, size_t capacity, Identity identity) {
+static FileIdentity *find_slot(FileIdentity *slots, size_t capacity, FileIdentity identity) {
     for (size_t at = (identity.inode + identity.device) * 0x9e3779b97f4a7c15 >> 32;; at++) {
-        Identity *slot = &slots[at & (capacity - 1)];
+        FileIdentity *slot = &slots[at & (capacity - 1)];
         if (!slot->inode || (slot->inode == identity.inode && slot->device == identity.device))
             return slot;
     }
@@ -37,7 +34,7 @@ static bool make_room(Walk *walk, size_t more) {
         capacity *= 2;
     if (capacity == walk->seen_capacity)
         return true;
-    Identity *slots = calloc(capacity, sizeof *slots);
+    FileIdentity *slots = calloc(capacity, sizeof *slots);
     if (!slots)
         return false;
     for (size_t i = 0; i < walk->seen_capacity; i++)
@@ -58,7 +55,8 @@ static bool extend_path(Buffer *path, const char *name) {
 }
 
 static bool report_unreadable(Walk *walk) {
-    return errno != ENOMEM && walk->visit(walk->context, WALK_UNREADABLE, walk->path.bytes, errno);
+    return errno != ENOMEM &&
+           walk->visit(walk->context, WALK_UNREADABLE, walk->path.bytes, (FileIdentity){0}, errno);
 }
 
 /* What went away after its folder was listed is no fault of the walk's. Whoever opens it will find it gone,
@@ -67,63 +65,58 @@ static bool report_entry(Walk *walk) {
     struct stat status;
     int error = errno;
     if (error == ENOENT && (lstat(walk->path.bytes, &status) || !S_ISLNK(status.st_mode)))
-        return walk->visit(walk->context, WALK_FILE, walk->path.bytes, 0);
+        return walk->visit(walk->context, WALK_FILE, walk->path.bytes, (FileIdentity){0}, 0);
     errno = error;
     return report_unreadable(walk);
 }
 
 static bool walk_entries(Walk *walk, uint64_t device);
 
-static bool reach(Walk *walk, mode_t mode, Identity identity) {
+static bool reach(Walk *walk, mode_t mode, FileIdentity identity) {
     if (!make_room(walk, 1))
         return false;
-    Identity *slot = find_slot(walk->seen, walk->seen_capacity, identity);
+    FileIdentity *slot = find_slot(walk->seen, walk->seen_capacity, identity);
     if (slot->inode)
         return true;
     *slot = identity;
     walk->seen_count++;
     if (S_ISDIR(mode))
         return walk_entries(walk, identity.device);
-    return walk->visit(walk->context, S_ISREG(mode) ? WALK_FILE : WALK_SPECIAL, walk->path.bytes, 0);
+    return walk->visit(walk->context, S_ISREG(mode) ? WALK_FILE : WALK_SPECIAL, walk->path.bytes, identity,
+                       0);
 }
 
-static bool walk_entry(Walk *walk, const struct dirent *entry, uint64_t device, Inodes *inodes) {
-    bool dotted = entry->d_name[0] == '.';
-    if (entry->d_type == DT_DIR && dotted)
+static bool walk_entry(Walk *walk, const FolderEntry *entry, uint64_t device, Inodes *inodes) {
+    bool dotted = entry->name[0] == '.';
+    if (entry->type == DT_DIR && dotted)
         return true;
-    if (!extend_path(&walk->path, entry->d_name))
+    if (!extend_path(&walk->path, entry->name))
         return false;
-    if (entry->d_type == DT_REG && *inodes == INODES_TRUE)
-        return reach(walk, S_IFREG, (Identity){device, entry->d_ino});
+    if (entry->type == DT_REG && *inodes == INODES_TRUE)
+        return reach(walk, S_IFREG, (FileIdentity){device, entry->inode});
     struct stat status;
     if (stat(walk->path.bytes, &status))
         return report_entry(walk);
-    if (entry->d_type == DT_REG && *inodes == INODES_UNCHECKED)
-        *inodes = status.st_dev == device && status.st_ino == entry->d_ino ? INODES_TRUE : INODES_FALSE;
+    if (entry->type == DT_REG && *inodes == INODES_UNCHECKED)
+        *inodes = status.st_dev == device && status.st_ino == entry->inode ? INODES_TRUE : INODES_FALSE;
     if (S_ISDIR(status.st_mode) && dotted)
         return true;
-    return reach(walk, status.st_mode, (Identity){status.st_dev, status.st_ino});
-}
-
-static int compare_names(const struct dirent **a, const struct dirent **b) {
-    return strcmp((*a)->d_name, (*b)->d_name);
+    return reach(walk, status.st_mode, (FileIdentity){status.st_dev, status.st_ino});
 }
 
 /* The listing is read whole, so depth costs no descriptors. */
 static bool walk_entries(Walk *walk, uint64_t device) {
-    struct dirent **entries;
-    int count = scandir(walk->path.bytes, &entries, NULL, compare_names);
-    if (count < 0)
+    Folder folder;
+    if (!folder_read(&folder, walk->path.bytes))
         return report_entry(walk);
     size_t folder_length = walk->path.length;
     Inodes inodes = INODES_UNCHECKED;
-    bool going = make_room(walk, (size_t)count);
-    for (int i = 0; i < count; i++) {
+    bool going = make_room(walk, folder.count);
+    for (size_t i = 0; going && i < folder.count; i++) {
         walk->path.length = folder_length;
-        going = going && walk_entry(walk, entries[i], device, &inodes);
-        free(entries[i]);
+        going = walk_entry(walk, folder.entries[i], device, &inodes);
     }
-    free(entries);
+    folder_free(&folder);
     return going;
 }
 
@@ -133,7 +126,7 @@ bool walk_folder(const char *folder, WalkVisitor visit, void *context) {
     bool finished =
         extend_path(&walk.path, folder) &&
         (stat(folder, &status) ? report_unreadable(&walk)
-                               : reach(&walk, status.st_mode, (Identity){status.st_dev, status.st_ino}));
+                               : reach(&walk, status.st_mode, (FileIdentity){status.st_dev, status.st_ino}));
     buffer_free(&walk.path);
     free(walk.seen);
     return finished;

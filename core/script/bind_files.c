@@ -48,6 +48,10 @@ static int read_file(lua_State *lua) {
     return problem[0] ? fail_with(lua, problem) : push_text(lua);
 }
 
+static void push_identity(lua_State *lua, FileIdentity identity) {
+    lua_pushfstring(lua, "%I:%I", (lua_Integer)identity.device, (lua_Integer)identity.inode);
+}
+
 /* stat(path): {kind = "file", "folder" or "other"; size; modified; identity}. "-" is standard input. */
 static int stat_path(lua_State *lua) {
     const char *path = luaL_checkstring(lua, 1);
@@ -58,50 +62,70 @@ static int stat_path(lua_State *lua) {
     set_string(lua, "kind", S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
     set_integer(lua, "size", status.st_size);
     set_integer(lua, "modified", status.st_mtime);
-    lua_pushfstring(lua, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
+    push_identity(lua, (FileIdentity){status.st_dev, status.st_ino});
     lua_setfield(lua, -2, "identity");
     set_flag(lua, "terminal", strcmp(path, "-") == 0 && isatty(STDIN_FILENO));
     return 1;
 }
 
+typedef struct {
+    Script *script;
+    int count;
+} Gathering;
+
+/* What is gathered for an entry, before its path. */
+typedef struct {
+    FileIdentity identity;
+    WalkEntry entry;
+    int error;
+} Visit;
+
 /* The walk holds memory and descriptors, so it gathers plain bytes and raises nothing. */
-static bool gather(void *context, WalkEntry entry, const char *path, int error) {
-    Script *script = context;
-    char reason[128];
+static bool gather(void *context, WalkEntry entry, const char *path, FileIdentity identity, int error) {
+    Gathering *gathering = context;
+    Script *script = gathering->script;
+    buffer_add(&script->text, &(Visit){identity, entry, error}, sizeof(Visit));
     buffer_add(&script->text, path, strlen(path) + 1);
-    if (entry != WALK_FILE)
-        buffer_add_string(&script->text,
-                          entry == WALK_SPECIAL ? "special" : strerror_r(error, reason, sizeof reason));
-    buffer_add_byte(&script->text, '\0');
-    return !script->text.failed && !*script->interrupted;
+    return !script->text.failed && !*script->interrupted && ++gathering->count < INT_MAX;
 }
 
-static int push_entries(lua_State *lua) {
-    const Buffer *gathered = &script_of(lua)->text;
+static int push_entries(lua_State *lua, int count, bool identifies) {
+    const char *at = script_of(lua)->text.bytes;
+    int paths = lua_gettop(lua) + 1, troubles = paths + 1, identities = paths + 2;
+    lua_createtable(lua, count, 0);
     lua_newtable(lua);
-    lua_newtable(lua);
-    for (size_t at = 0, count = 1; at < gathered->length; count++) {
-        for (int list = -2; list <= -1; list++) {
-            const char *text = gathered->bytes + at;
-            size_t length = strlen(text);
-            at += length + 1;
-            if (*text && lua_pushlstring(lua, text, length))
-                lua_rawseti(lua, list - 1, (lua_Integer)count);
+    lua_createtable(lua, identifies ? count : 0, 0);
+    for (int i = 1; i <= count; i++) {
+        char reason[128];
+        Visit visit;
+        memcpy(&visit, at, sizeof visit);
+        size_t length = strlen(at += sizeof visit);
+        lua_pushlstring(lua, at, length);
+        lua_rawseti(lua, paths, i);
+        at += length + 1;
+        if (visit.entry != WALK_FILE) {
+            lua_pushstring(lua, visit.entry == WALK_SPECIAL ? "special"
+                                                            : strerror_r(visit.error, reason, sizeof reason));
+            lua_rawseti(lua, troubles, i);
+        } else if (identifies && visit.identity.inode) {
+            push_identity(lua, visit.identity);
+            lua_rawseti(lua, identities, i);
         }
     }
-    return 2;
+    return 3;
 }
 
-/* walk(folder): the entries' paths and, under the same numbers, any troubles: "special" or a reason. */
+/* walk(folder, identifies): the entries' paths and, under the same numbers, any troubles ("special" or a
+ * reason) and, if asked for, the files' identities. */
 static int walk(lua_State *lua) {
-    Script *script = script_of(lua);
+    Gathering gathering = {script_of(lua), 0};
     const char *folder = luaL_checkstring(lua, 1);
     begin_text(lua);
-    bool whole = walk_folder(folder, gather, script);
-    guard_tick(script);
-    if (*script->interrupted)
+    bool whole = walk_folder(folder, gather, &gathering);
+    guard_tick(gathering.script);
+    if (*gathering.script->interrupted)
         script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
-    return whole ? push_entries(lua) : push_failure(lua, ENOMEM);
+    return whole ? push_entries(lua, gathering.count, lua_toboolean(lua, 2)) : push_failure(lua, ENOMEM);
 }
 
 static int variable(lua_State *lua) {

@@ -64,9 +64,3 @@ DIR *opendir(const char *path) {
     pause_at("list", path);
     return REAL(opendir)(path);
 }
-
-int scandir64(const char *path, struct dirent64 ***entries, int (*keeps)(const struct dirent64 *),
-              int (*compare)(const struct dirent64 **, const struct dirent64 **)) {
-    pause_at("list", path);
-    return REAL(scandir64)(path, entries, keeps, compare);
-}

@@ -2,7 +2,8 @@
 
 #include "input_support.h"
 
-static bool note_visit(void *out, WalkEntry entry, const char *path, int error) {
+static bool note_visit(void *out, WalkEntry entry, const char *path, FileIdentity identity, int error) {
+    (void)identity;
     const char *reason = error == ENOENT ? ":missing" : error == ELOOP ? ":loop" : ":other";
     note(out, "%s%s ", path, entry == WALK_FILE ? "" : entry == WALK_SPECIAL ? ":special" : reason);
     return !strstr(path, "stop");
@@ -43,8 +44,8 @@ static void links_are_followed_once(void **state) {
     check("d", true, "d/early d/gone:missing d/knot:loop d/m d/out/x ");
 }
 
-static bool count_visit(void *count, WalkEntry entry, const char *path, int error) {
-    (void)path, (void)error;
+static bool count_visit(void *count, WalkEntry entry, const char *path, FileIdentity identity, int error) {
+    (void)path, (void)identity, (void)error;
     *(int *)count += entry == WALK_FILE;
     return true;
 }
@@ -63,11 +64,43 @@ static void many_files_are_each_remembered(void **state) {
     assert_int_equal(count, 600);
 }
 
+typedef struct {
+    char last[300];
+    int count;
+} Sequence;
+
+static bool follow_visit(void *context, WalkEntry entry, const char *path, FileIdentity identity, int error) {
+    (void)entry, (void)error;
+    Sequence *sequence = context;
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_true(identity.device == status.st_dev && identity.inode == status.st_ino);
+    assert_true(strcmp(sequence->last, path) < 0);
+    snprintf(sequence->last, sizeof sequence->last, "%s", path);
+    sequence->count++;
+    return true;
+}
+
+static void a_large_folder_is_in_byte_order_with_true_identities(void **state) {
+    (void)state;
+    const char *const starts[] = {"", "run_", "run_\xff", "\xc3\xa9",
+                                  "a start that is longer than the radix sort goes deep "};
+    for (int i = 0; i < 2000; i++) {
+        char path[128];
+        snprintf(path, sizeof path, "d/%s%d", starts[i % 5], i / 5 * 7919 % 400);
+        put_text(path, "");
+    }
+    Sequence sequence = {0};
+    assert_true(walk_folder("d", follow_visit, &sequence));
+    assert_int_equal(sequence.count, 2000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(names_come_in_byte_order),
         SCRATCH_TEST(links_are_followed_once),
         SCRATCH_TEST(many_files_are_each_remembered),
+        SCRATCH_TEST(a_large_folder_is_in_byte_order_with_true_identities),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

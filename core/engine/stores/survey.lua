@@ -111,7 +111,7 @@ local function take(given, entries, earlier)
   end
   for i, path in ipairs(self.listing.paths) do
     local file = self:add(path) or {}
-    file.listed, file.named = true, self.listing.named[i]
+    file.listed, file.named = true, self.listing.named[i] == true
   end
   for _, path in ipairs(given) do
     named[path] = (native.stat(path) or {}).kind ~= "folder" or nil
