@@ -182,41 +182,37 @@ static void scan_every_frame(Worker *worker, const char *end, ArenaMark mark) {
     }
 }
 
-/* Literals are in the order of their rules, so the first rule that matches still wins. */
-static void apply_marked_rules(Worker *worker) {
-    const Plan *plan = worker->plan;
-    bool taken = false;
+/* The first rule of those still marked, or NULL. Literals are in the order of their rules. */
+static inline Rule *first_marked_rule(const Plan *plan, bool unmark) {
     for (size_t word = 0; word <= plan->literal_count / 64; word++) {
-        for (uint64_t bits = plan->literals_found[word]; bits && !taken; bits &= bits - 1)
-            taken =
-                apply(worker, &plan->rules[plan->literal_rules[word * 64 + (size_t)__builtin_ctzll(bits)]]);
-        plan->literals_found[word] = 0;
+        uint64_t bits = plan->literals_found[word];
+        if (bits) {
+            plan->literals_found[word] = bits & (bits - unmark);
+            return &plan->rules[plan->literal_rules[word * 64 + (size_t)__builtin_ctzll(bits)]];
+        }
     }
-}
-
-static inline const char *mark_next_line(const Worker *worker, const char *end) {
-    const Plan *plan = worker->plan;
-    return literals_find(plan->literals, worker->reading.frame.next, end, plan->literals_found);
-}
-
-static inline void scan_wanted_line(Worker *worker, const char *end, ArenaMark mark) {
-    Frame *frame = &worker->reading.frame;
-    frame->rest = frame->next = line_read(worker->reading.frame_start, end, &frame->head);
-    apply_marked_rules(worker);
-    end_frame(worker, mark);
-}
-
-/* Of the line that was marked last; NULL if there was none. */
-static Rule *first_marked_rule(const Plan *plan) {
-    for (size_t word = 0; word <= plan->literal_count / 64; word++)
-        if (plan->literals_found[word])
-            return &plan->rules[plan->literal_rules[word * 64 +
-                                                    (size_t)__builtin_ctzll(plan->literals_found[word])]];
     return NULL;
 }
 
-static void clear_marks(const Plan *plan) {
-    memset(plan->literals_found, 0, (plan->literal_count / 64 + 1) * sizeof(uint64_t));
+/* Finds the next line with some literal, and marks the rules whose literals it has. */
+static inline const char *mark_next_line(const Plan *plan, const char *at, const char *end) {
+    for (size_t word = 0; word <= plan->literal_count / 64; word++)
+        plan->literals_found[word] = 0;
+    return literals_find(plan->literals, at, end, plan->literals_found);
+}
+
+static inline void read_marked_line(Worker *worker, const char *end) {
+    Frame *frame = &worker->reading.frame;
+    frame->rest = frame->next = line_read(worker->reading.frame_start, end, &frame->head);
+}
+
+static inline void scan_marked_line(Worker *worker, const char *end, ArenaMark mark) {
+    read_marked_line(worker, end);
+    Rule *rule;
+    do
+        rule = first_marked_rule(worker->plan, true);
+    while (rule && !apply(worker, rule));
+    end_frame(worker, mark);
 }
 
 /* Whether the line gives the pattern's every field. */
@@ -231,41 +227,51 @@ static bool fills(const Worker *worker, const Rule *rule, const char *start, con
     return full;
 }
 
-/* The next marked line after the one at `start`, if the rule is sure to take it. */
-static const char *next_of_run(const Worker *worker, const Rule *rule, const char *start, const char *end) {
-    const Plan *plan = worker->plan;
-    Value line;
-    const char *next = line_read(start, end, &line);
-    clear_marks(plan);
-    const char *found = literals_find(plan->literals, next, end, plan->literals_found);
-    const char *later = found < end && first_marked_rule(plan) == rule ? line_start(next, found) : NULL;
-    return later && (rule->literal_suffices || fills(worker, rule, later, end)) ? later : NULL;
+/* Lists the marked lines, from the one at run[0], for as long as the rule is sure to take them. */
+static size_t list_run(const Worker *worker, const Rule *rule, const char **run, const char *end) {
+    size_t count = 0;
+    while (rule->literal_suffices || fills(worker, rule, run[count], end)) {
+        Value line;
+        const char *next = line_read(run[count++], end, &line),
+                   *found = mark_next_line(worker->plan, next, end);
+        if (count == LONGEST_RUN || first_marked_rule(worker->plan, false) != rule)
+            break;
+        run[count] = line_start(next, found);
+    }
+    return count;
 }
 
-/* Goes from a marked line to the last in its rule's run that makes those before it needless. */
-static const char *skip_outdated(Worker *worker, const char *start, const char *end) {
-    const Plan *plan = worker->plan;
-    Rule *rule = first_marked_rule(plan);
-    if (!rule->latest || !fills(worker, rule, start, end))
-        return start;
-    const char *run[LONGEST_RUN + 1] = {start};
-    size_t last = 0;
-    while (last < LONGEST_RUN && (run[last + 1] = next_of_run(worker, rule, run[last], end)))
-        last++;
-    while (last && !fills(worker, rule, run[last], end))
-        last--;
-    rule->lines += last;
-    worker->reading.tally.used += last;
-    clear_marks(plan);
-    literals_find(plan->literals, run[last], end, plan->literals_found);
-    return run[last];
+/* Of a run of a `latest` rule's lines, scans the last that gives every field, which makes those before it
+ * needless. Returns the start of the run's last line; any others are left to the caller. */
+static const char *scan_run(Worker *worker, Rule *rule, const char *start, const char *end, ArenaMark mark) {
+    const char *run[LONGEST_RUN] = {start};
+    size_t count = list_run(worker, rule, run, end), taken = count;
+    while (taken && !fills(worker, rule, run[taken - 1], end))
+        taken--;
+    if (taken) {
+        rule->lines += taken - 1;
+        worker->reading.tally.used += taken - 1;
+        begin_frame(worker, run[taken - 1]);
+        read_marked_line(worker, end);
+        preset_split(&worker->plan->frames, rule->match, true, rule->match->splitter->fields);
+        apply(worker, rule);
+        end_frame(worker, mark);
+    }
+    return run[count ? count - 1 : 0];
 }
 
 static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {
     const Frame *frame = &worker->reading.frame;
-    for (const char *found; (found = mark_next_line(worker, end)) < end;) {
-        begin_frame(worker, skip_outdated(worker, line_start(frame->next, found), end));
-        scan_wanted_line(worker, end, mark);
+    for (const char *found, *run_end = NULL;
+         (found = mark_next_line(worker->plan, frame->next, end)) < end;) {
+        const char *start = line_start(frame->next, found);
+        Rule *rule = first_marked_rule(worker->plan, false);
+        if (rule->latest && (!run_end || start > run_end)) {
+            run_end = scan_run(worker, rule, start, end, mark);
+        } else {
+            begin_frame(worker, start);
+            scan_marked_line(worker, end, mark);
+        }
     }
 }
 
@@ -276,8 +282,8 @@ static void scan_digest(Worker *worker, const char *end, ArenaMark mark) {
         begin_frame(worker, reading->counted_to = reading->frame.next);
         reading->counted_line = origin->line;
         reading->order.offset = origin->offset;
-        mark_next_line(worker, end);
-        scan_wanted_line(worker, end, mark);
+        mark_next_line(worker->plan, reading->frame.next, end);
+        scan_marked_line(worker, end, mark);
     }
 }
 
