@@ -148,7 +148,8 @@
 ---@field types? table<string, RuleType>
 ---@field fields? table<string, RuleField> more fields
 ---@field when? string|function must also be true for it to match
----@field latest? boolean its function only keeps each capture's last value, so calls may be skipped
+---@field into? string a table in the state, to which its fields that are not null are copied
+---@field latest? boolean it only keeps each capture's last value, so lines may be skipped
 ---@field null? string|string[] texts that mean null
 ---@field number? string an expression for an untyped `_value` where a number is wanted
 

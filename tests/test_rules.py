@@ -98,7 +98,8 @@ def test_templates_agree_with_regexes(seed):
 
 @pytest.mark.parametrize(
     "regex",
-    ["abc?d", "ab*cde", "abc|xyz", "(?i)ABD", "a{0}bde", r"\x61bd", "[x]]yz|abd", "(xyz)?abd", r"xyz\.?", "abd{2}"],
+    ["abc?d", "ab*cde", "abc|xyz", "(?i)ABD", "a{0}bde", r"\x61bd", "[x]]yz|abd", "(xyz)?abd", r"xyz\.?", "abd{2}"]
+    + ["(?si)ABD", "(?i:A)bdd", "(?x)a bd", "(?x:a b)d", "(?s)a.de", "(?m)^abd$"],
 )
 def test_the_prefilter_never_hides_a_match(regex):
     text = "abd\nacde\nbde\nxyz\nabdd\n" + "other\n" * 50
@@ -149,6 +150,51 @@ def test_latest_skips_only_calls_that_a_later_one_makes_needless(write, options,
     log = write("log", "\n".join(lines) + "\n")
     result = document("records", "--rules", write("p.lua", rule), "-F", "p", "-j1", log, *options)
     assert result["tables"]["records"] == expected and result["input"]["ignored"] == len(lines) - used
+
+
+def test_into_keeps_the_fields_that_are_not_null(write):
+    rule = r"""return format { kind { "job", "name, mem:size, sized:bool, saw, _hidden" }, state = "file",
+      line { "name {name} {_hidden}", into = "job", null = "-" },
+      line { regex "^mem(?: (?<mem>.+))?", into = "job", types = { mem = "size" }, fields = { sized = "true" },
+        function(self) self.job.saw = self.job.mem end },
+      block { starts = "begin {name}", ends = "end", " mem {mem:size}", into = "job" },
+      line { "done", function(self) emit("job", self.job) self.job = nil end } }"""
+    text = "name a x\nmem 1K\nname - x\nmem\nmem lots\ndone\nname b x\ndone\nbegin c\n mem 2K\nend\ndone\nbegin d\n"
+    result = document("records", "--rules", write("p.lua", rule), "-F", "p", stdin=text)
+    assert result["tables"]["records"] == [
+        {"name": "a", "mem": 1024, "sized": True, "saw": 1024, "_hidden": None},
+        {"name": "b", "mem": None, "sized": None, "saw": None, "_hidden": None},
+        {"name": "c", "mem": 2048, "sized": None, "saw": None, "_hidden": None},
+    ]
+    assert result["input"]["ignored"] == 0 and "input:5: `mem` is not a size" in result["warnings"][0]
+    assert "input:13: the block has no end" in result["warnings"][1]
+
+
+def test_a_unit_counts_once_on_the_way_through_the_state(write):
+    rule = """return format { kind { "job", "kept, passed, as_text, as_number" }, state = "file",
+      types = { kept = KB, passed = KB, as_text = KB, as_number = KB },
+      line { "a {kept}", into = "job" },
+      line { "b {passed} {n}", function(self, passed, n)
+        self.job.passed, self.job.as_text, self.job.as_number = passed, n, tonumber(n) end },
+      line { "c {as_text}", into = "job" },
+      finish = function(self) emit("job", self.job) end }""".replace("KB", '{ "size", unit = "1K" }')
+    assert records("--rules", write("p.lua", rule), "-F", "p", stdin="a 1\nb 2 3\n") == [
+        {"kept": 1024, "passed": 2048, "as_text": 3072, "as_number": 3072}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "keys", "message"),
+    [
+        ('"step {n}"', "", "`into` needs `state"),
+        ("key_values {}", 'state = "file"', "`into` needs patterns that name their fields"),
+        ('"step {n}"', 'state = "file", start = function() return { job = 1 } end', "that is not a table"),
+    ],
+)
+def test_into_needs_a_table_and_names(write, pattern, keys, message):
+    rule = write("p.lua", f'return format {{ kind {{ "job", "n" }},\nline {{ {pattern}, into = "job" }}, {keys} }}')
+    error = run("--rules", rule, "-F", "p", stdin="step 1", status=2).err
+    assert message in error and "p.lua:2" in error
 
 
 def test_latest_cannot_skip_records(write):

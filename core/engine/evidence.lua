@@ -88,7 +88,8 @@ local function speaking_lines(format)
   if not speaking[format] then
     local layout, lines = layouts.new(format), {}
     for _, line in ipairs(layout.lines) do
-      lines[#lines + 1] = (line.kind or line.action) and (line.starts or not line.block) and line or nil
+      local is_used = line.kind or line.action or line.into
+      lines[#lines + 1] = is_used and (line.starts or not line.block) and line or nil
     end
     local by_weight = table.move(lines, 1, #lines, 1, {})
     table.sort(by_weight, function(a, b)

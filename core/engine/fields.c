@@ -1,5 +1,5 @@
-/* The operations that get values: from the frame, a splitter, a rule's function, an emitted record or a row.
- */
+/* The operations that get values (from the frame, a splitter, a rule's function, an emitted record or a row),
+ * and those that hand them to a rule. */
 #include "engine/program.h"
 #include "script/bindings.h"
 #include "store/key.h"
@@ -163,6 +163,7 @@ __attribute__((noinline)) static const Value *convert_fully(Program *program, No
     return &node->own;
 }
 
+/* Where `number` is set, a number is taken to be converted already. */
 static const Value *convert(Program *program, Node *node) {
     const Value *input = node_input(program, node, 0);
     if (input->type == VALUE_TEXT && !(node->null_lengths >> (input->length & 63) & 1)) {
@@ -171,7 +172,7 @@ static const Value *convert(Program *program, Node *node) {
         if (type_reads_digits(node->type) && digits_read(input, &node->own))
             return &node->own;
     }
-    if (value_is_number(input) && type_keeps_number(node->type, input->type == VALUE_INT))
+    if (value_is_number(input) && (type_keeps_number(node->type, input->type == VALUE_INT) || node->number))
         return input;
     return convert_fully(program, node, input);
 }
@@ -204,6 +205,37 @@ static void call_function(Program *program, Node *node, int results) {
 
 static const Value *act(Program *program, Node *node) {
     call_function(program, node, 0);
+    return &NOTHING;
+}
+
+/* Holds a list: the name of a table in the state, and the key there for each input. */
+static const Value *keep(Program *program, Node *node) {
+    lua_State *lua = program->lua;
+    int keys = lua_gettop(lua) + 1, state = keys + 1, kept = keys + 2;
+    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    push_held(program, node);
+    bool has_state = lua_rawgeti(lua, LUA_REGISTRYINDEX, program->reading->state) == LUA_TTABLE;
+    lua_rawgeti(lua, keys, 1);
+    int type = has_state ? lua_rawget(lua, state) : LUA_TNONE;
+    if (type == LUA_TNIL) {
+        lua_newtable(lua);
+        lua_replace(lua, kept);
+        lua_rawgeti(lua, keys, 1);
+        lua_pushvalue(lua, kept);
+        lua_rawset(lua, state);
+    } else if (type != LUA_TTABLE) {
+        script_raise(lua, MOONSIFT_RULE, "%s: `into` names a part of the state that is not a table",
+                     node->label);
+    }
+    for (int i = 0; i < node->input_count; i++) {
+        const Value *value = node_input(program, node, i);
+        if (value->type != VALUE_NULL) {
+            lua_rawgeti(lua, keys, i + 2);
+            push_value(lua, value);
+            lua_rawset(lua, kept);
+        }
+    }
+    lua_settop(lua, keys - 1);
     return &NOTHING;
 }
 
@@ -260,4 +292,4 @@ const NamedOperation FIELD_OPERATIONS[] = {
     {"find", find},           {"field", field},     {"entries", entries}, {"as_json", as_json},
     {"names", names},         {"convert", convert}, {"member", member},   {"act", act},
     {"call", call},           {"recall", recall},   {"dated", dated},     {"key", key},
-    {"aggregate", aggregate}, {NULL, NULL}};
+    {"aggregate", aggregate}, {"keep", keep},       {NULL, NULL}};

@@ -129,6 +129,7 @@ function Graph:convert(term, field_type, name)
     return { id = term.id, class = term.class, unit = unit, type = term.type or field_type.name }
   end
   local node = { type = field_type.native, nulls = field_type.nulls, constant = field_type.default }
+  node.number = field_type.passes_numbers and 1 or nil
   node.label = ("`%s` is not %s, so it is null"):format(name, field_type.expected)
   local converted = self:add("convert", { term }, field_type.class, node, tostring(field_type))
   converted.unit, converted.type = field_type.unit, field_type.name

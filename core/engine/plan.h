@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     Node *match, *condition, *action; /* the last two may be NULL */
     bool yields;                      /* a record, which takes the route */
-    bool latest;                      /* its action only keeps each capture's last value */
+    bool latest;                      /* it only keeps each capture's last value */
     bool literal_suffices;            /* any line with its literal matches */
     Route route;
     uint64_t lines;

@@ -150,10 +150,11 @@ end
 ---@return table
 function Plan:rule(scope)
   local line, graph = assert(scope.line), scope.graph
-  local action = line.action and scope:define(line.action, line.place, "act")
+  local action = scope:action()
   if line.starts and line.ends and not line.action and not line.when then
     local unclosed = graph:add("not", { scope:find("_closed") }, "bool")
-    action = graph:add("choose", { unclosed, graph:call("act", warn_unclosed, {}) }, "any")
+    local warning = graph:add("choose", { unclosed, graph:call("act", warn_unclosed, {}) }, "any")
+    action = action and graph:add("coalesce", { action, warning }, "any") or warning
   end
   return {
     match = scope.match.id,

@@ -133,6 +133,10 @@ function Scope:typed_capture(name, open, final)
   if final and (not field_type or line and line.types[name]) then
     field_type = self:declared_type(name)
   end
+  -- A number that a line has converted is in base units, and must not be scaled again when it is emitted.
+  if not line and field_type and field_type.scales and self.layout.types[name] and self:is_on_another_line(name) then
+    field_type = setmetatable({ passes_numbers = true }, { __index = field_type })
+  end
   if line and line.null and not (field_type and field_type.nulls) then
     local nulls = type(line.null) == "string" and { line.null } or line.null
     local plain = field_type or types.parse("text")
@@ -173,6 +177,33 @@ function Scope:define(definition, place, op)
     arguments[i] = name ~= "self" and (name:find("._$") and self:find(name:sub(1, -2)) or self:require(name, written))
   end
   return self.graph:call(op or pure and "recall" or "call", compute, arguments)
+end
+
+---Copies the line's fields to the table in the state that `into` names.
+---@return Term
+function Scope:keep()
+  local line = assert(self.line)
+  local names, open = layouts.captures(line)
+  if not self.layout.format.state then
+    errors.mistake(line.place, '`into` needs `state = "file"` or `state = "run"` in the format')
+  elseif open then
+    errors.mistake(line.place, "`into` needs patterns that name their fields, as templates and regexes do")
+  end
+  local defined, keys, terms = sorted_keys(line.fields), { line.into }, {}
+  for _, name in ipairs(table.move(defined, 1, #defined, #names + 1, names)) do
+    if not name:find("^_") then
+      keys[#keys + 1], terms[#terms + 1] = name, self:require(name, line.place)
+    end
+  end
+  return self.graph:add("keep", terms, "any", { held = keys, label = line.place }, tostring(keys))
+end
+
+---What the line does besides yielding a record: its `into`, and then its function.
+---@return Term?
+function Scope:action()
+  local line = assert(self.line)
+  local keep, act = line.into and self:keep(), line.action and self:define(line.action, line.place, "act")
+  return keep and act and self.graph:add("coalesce", { keep, act }, "any") or keep or act
 end
 
 ---@param name string
@@ -280,18 +311,17 @@ function Scope:find(name)
   return self.terms[name]
 end
 
----Null, if some other line has the field: what a format defines for every line may use what only some capture.
 ---@param name string
----@return Term?
-function Scope:on_another_line(name)
+---@return boolean
+function Scope:is_on_another_line(name)
   for _, line in ipairs(self.layout.lines) do
     for _, captured in ipairs(line ~= self.line and layouts.captures(line) or {}) do
       if captured == name then
-        return self.graph:constant(nil)
+        return true
       end
     end
   end
-  return nil
+  return false
 end
 
 ---As `find`, for a name that a rule wrote, so an unknown one is its mistake.
@@ -299,7 +329,8 @@ end
 ---@param place string|false
 ---@return Term
 function Scope:require(name, place)
-  local term = self:find(name) or self.for_every_line and self:on_another_line(name)
+  -- What a format defines for every line may use what only some capture.
+  local term = self:find(name) or self.for_every_line and self:is_on_another_line(name) and self.graph:constant(nil)
   if not term and self.busy[name] then
     errors.mistake(place, "`%s` is worked out from itself", name)
   elseif not term then
@@ -339,8 +370,11 @@ function Scope:check()
   for _, split in ipairs(line and line.splits or {}) do
     self:require(split.field, place)
   end
-  for _, definition in pairs { when = line and line.when, action = line and line.action } do
-    self:define(definition, place)
+  if line and line.when then
+    self:define(line.when, place)
+  end
+  if line then
+    self:action()
   end
 end
 

@@ -19,10 +19,11 @@ local declare = {}
 ---@field ends? Pattern
 ---@field splits Split[]
 ---@field action? function
+---@field into? string the table in the state that keeps its fields
 ---@field types table<string, string|table>
 ---@field fields table<string, any>
 ---@field when? string|function
----@field latest? boolean its function only keeps each capture's last value
+---@field latest? boolean it only keeps each capture's last value
 ---@field null? string|string[]
 ---@field number? string an expression for what a captured `_value` stands for where a number is wanted
 
@@ -34,8 +35,14 @@ local declare = {}
 ---@field site boolean
 ---@field [any] any
 
-local LINE_KEYS =
-  { types = "table", fields = "table", when = "string|function", null = "string|table", number = "string" }
+local LINE_KEYS = {
+  types = "table",
+  fields = "table",
+  when = "string|function",
+  null = "string|table",
+  number = "string",
+  into = "string",
+}
 local BLOCK_KEYS = { starts = "string|table", ends = "string|table" }
 for key, allowed in pairs(LINE_KEYS) do
   BLOCK_KEYS[key] = allowed
@@ -121,6 +128,7 @@ local function new_line(what, given, keys)
     types = given.types or {},
     fields = given.fields or {},
     when = given.when,
+    into = given.into,
     latest = given.latest,
     null = given.null,
     number = given.number,
@@ -162,10 +170,10 @@ function declare.line(given)
   for i = at + 1, #given do
     add_item(line, given[i])
   end
-  if #given == 1 and line.pattern.form == "template" and line.pattern.source:find("{%a") then
+  if #given == 1 and not line.into and line.pattern.form == "template" and line.pattern.source:find("{%a") then
     errors.mistake(line.place, 'this line has fields but no kind; name it first: line { "event", "..." }')
-  elseif line.latest and (line.kind or line.when or line.null or not line.action) then
-    errors.mistake(line.place, "`latest` is for a line with a function, and with no kind, `when` or `null`")
+  elseif line.latest and (line.kind or line.when or line.null or not (line.action or line.into)) then
+    errors.mistake(line.place, "`latest` is for a line with a function or `into`, and with no kind, `when` or `null`")
   end
   return line
 end

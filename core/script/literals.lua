@@ -47,7 +47,9 @@ end
 ---@param source string
 ---@return string[] runs each of which is in every match
 function literals.of_regex(source)
-  if source:find("%(%?[%a^-]+[):]") or source:find("%(%*[%a:]") or source:find("\\[Qc]") or source:find("%(%?#") then
+  -- Flags for case or layout change what the text after them stands for. Case in a group of its own stays there.
+  local has_flags = source:find("%(%?[%a^-]*i[%a^-]*%)") or source:find("%(%?[%a^-]*x[%a^-]*[):]")
+  if has_flags or source:find("%(%*[%a:]") or source:find("\\[Qc]") or source:find("%(%?#") then
     return {}
   end
   local runs, run = {}, ""

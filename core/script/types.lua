@@ -14,6 +14,8 @@ local types = {}
 ---@field default? any
 ---@field layout? string
 ---@field expected? string
+---@field scales? boolean it has a unit for bare numbers
+---@field passes_numbers? boolean but applies that to text alone
 
 local KINDS = {
   text = { class = "text", kind = "text", expected = "text" },
@@ -75,6 +77,7 @@ local function build(spec, place)
     unit = kind.unit,
     expected = kind.expected,
     native = converter,
+    scales = unit ~= nil,
     nulls = type(spec.null) == "string" and { spec.null } or spec.null,
     default = spec.default,
     layout = name == "time" and (spec.layout or "") or nil,

@@ -1,16 +1,17 @@
 -- A batch job's output file at CC-IN2P3: a header box, the job's own output, and a footer box.
--- Lines add text to `self.job`, which is emitted when the next job starts or the file ends. The kind converts it.
+-- Lines add fields to `self.job`, which is emitted when the next job starts or the file ends. The kind converts them.
 local job_record = require "job"
 local joblog = require "joblog"
 
 local fatal, stopped = joblog.fatal, joblog.stopped
 
 local SIZE = { "size", prefix = "by-case", decimal_comma = true }
+local RIGHT_EDGE = [[(?s).*\*]] -- with (?s), it starts from the end of the line
 local IN_SECONDS = [[(?:\h*\((?<seconds>[\d.]+) seconds)?]]
 local FILE_NAME = regex [[(?:^|/)(?<name>[^/]+)\.o(?<id>\d+(?:\.\d+)?)(?:\.(?:gz|xz|zst|bz2))?$]]
 local PROGRESS = regex(
-  [[CpuUser(?: += *(?<cpu>[^\s=]++) *s)?(?:[^V]*+VirtMem *= *(?<vmem>\S+ *[kKMGT]?B))?]]
-    .. [[(?:[^D]*+DiskUsed *= *(?<disk>\S++(?: +[kKMGT]?B?\b(?<=\w))?))?]]
+  [[CpuUser(?: += *(?<progress_cpu>[^\s=]++) *s)?(?:[^V]*+VirtMem *= *(?<progress_vmem>\S+ *[kKMGT]?B))?]]
+    .. [[(?:[^D]*+DiskUsed *= *(?<progress_disk>\S++(?: +[kKMGT]?B?\b(?<=\w))?))?]]
 )
 local WIDE_TITLE, SLURM_BANNER_LINES, JOB_FIELDS = 70, 16, 64
 
@@ -97,31 +98,29 @@ end
 
 ---A line of a box, `* KEY: VALUE *`. The value stops before a remark in brackets. One that is cut short does not match.
 ---@param key string
----@param action function
+---@param name string the value's
 ---@param remark? string a regex for the remark, if something in it is wanted
----@return table
-local function box(key, action, remark)
-  local value = [[:\s*+(?<value>[^\s*(][^\s*]*+(?: [^\s*(]++)*+)?+]]
-  return line { regex([[^\*\s*]] .. key .. value .. (remark or "") .. [[[^*]*+\*]]), action, null = "N/A" }
+---@return RulePattern
+local function box(key, name, remark)
+  local value = ([[:\s*+(?<%s>[^\s*(][^\s*]*+(?: [^\s*(]++)*+)?+]]):format(name)
+  return regex([[^\*\s*]] .. key .. value .. (remark or "") .. RIGHT_EDGE)
 end
 
 ---@param key string
----@param field string
+---@param name string
+---@param fields? table<string, string> what else the line shows
+---@param remark? string
 ---@return table
-local function box_field(key, field)
-  return box(key, function(self, value)
-    self.job[field] = value or self.job[field]
-  end)
+local function box_field(key, name, fields, remark)
+  return line { box(key, name, remark), into = "job", fields = fields, null = "N/A" }
 end
 
----What the user asked for. The line also proves that the analysis started.
 ---@param key string
----@param field string
+---@param action function
+---@param remark? string
 ---@return table
-local function request(key, field)
-  return box(key, function(self, value)
-    self.job[key], self.job[field] = true, value
-  end)
+local function box_line(key, action, remark)
+  return line { box(key, "value", remark), action, null = "N/A" }
 end
 
 ---Slurm's banner is plain `KEY: VALUE` lines, which count only just below its title.
@@ -147,7 +146,7 @@ local function banner_field(key, field)
   end)
 end
 
-local OUR_BOX = regex [[(?m)^\*\h*(?:(?:Grid Engine|SLURM) Batch System|Jobname:|Exit status:|with status:).*\*]]
+local OUR_BOX = regex [[\n\*[ \t]*+(?:(?:Grid Engine|SLURM) Batch System|Jobname:|Exit status:|with status:).*\*]]
 
 return format {
   about = "Batch job logs with CC-IN2P3's header and footer, from Grid Engine, Slurm or BQS",
@@ -183,8 +182,8 @@ return format {
 
   -- A file with a job's name is one even if the job printed nothing, but any format that knows the text beats that.
   detect = function(head, file)
-    local has_stars = head:find("^%*") or head:find("\n*", 1, true)
-    return has_stars and OUR_BOX:match(head) ~= nil or identity_in(file.path) and -1 or false
+    local lines = "\n" .. head
+    return lines:find("\n*", 1, true) and OUR_BOX:match(lines) ~= nil or identity_in(file.path) and -1 or false
   end,
 
   state = "file",
@@ -192,7 +191,7 @@ return format {
     return { path = file.path, job = new_table(0, JOB_FIELDS), banner_end = 0 }
   end,
   finish = function(self)
-    if next(self.job) or self.has_progress or identity_in(self.path) then
+    if next(self.job) or identity_in(self.path) then
       close_job(self)
     else
       warn("no line of a job log was found")
@@ -212,22 +211,14 @@ return format {
   stopped("Job received KILL signal", "killed"),
   stopped([[\*\*\* JOB .*CANCELLED AT]], "killed"),
 
-  -- What KaliVeda prints.
-  request("MEM_REQ", "mem_req"),
-  request("DISK_REQ", "scratch_req"),
-  line {
-    PROGRESS,
-    latest = true,
-    function(self, cpu, vmem, disk)
-      local job = self.job
-      job.progress_cpu, job.progress_vmem = cpu or job.progress_cpu, vmem or job.progress_vmem
-      job.progress_disk, self.has_progress = disk or job.progress_disk, self.has_progress or cpu or vmem or disk
-    end,
-  },
+  -- What KaliVeda prints. Its requests also prove that the analysis started.
+  box_field("MEM_REQ", "mem_req", { MEM_REQ = "true" }),
+  box_field("DISK_REQ", "scratch_req", { DISK_REQ = "true" }),
+  line { PROGRESS, into = "job", latest = true },
 
   -- The header. Grid Engine appends to an existing file, so a title may start a second job.
   line {
-    regex [[^\*\h*Grid Engine Batch System\h*\*]],
+    regex [[^\*\s*Grid Engine Batch System\s*\*]],
     function(self, _line, _head)
       begin_job(self)
       self.job._line, self.job.dialect = _line, #_head < WIDE_TITLE and "ge-2011" or "ge-2020"
@@ -244,7 +235,7 @@ return format {
 
   -- Grid Engine's footer.
   box_field("Ended on", "end"),
-  box("Exit status", function(self, value, _line)
+  box_line("Exit status", function(self, value, _line)
     self.job.exit_status = value
     self.job.footer = value and { status = EXIT_STATUSES[tonumber(value)] or "failed", line = _line }
   end),
@@ -254,37 +245,27 @@ return format {
 
   -- Until 2019 it has `cpu time: USED / LIMIT`.
   line {
-    regex [[^\*\h*cpu time:\h*(?<used>N/A|[^\s/*]+)?\h*(?:/\h*(?<limit>[^\s*]+))?.*\*]],
+    regex [[^\*\h*cpu time:\h*(?<cpu_s>N/A|[^\s/*]+)?\h*(?:/\h*(?<cpu_limit_s>[^\s*]+))?.*\*]],
+    into = "job",
+    fields = { dialect = '"ge-2011"' },
     null = "N/A",
-    function(self, used, limit)
-      self.job.dialect, self.job.cpu_s, self.job.cpu_limit_s = "ge-2011", used, limit
-    end,
   },
 
   -- From 2020 it has `CPU time` twice: as requested, and then as consumed.
-  line {
-    regex [[^\*\h*Consumed]],
-    function(self)
-      self.job.consumed = true
-    end,
-  },
-  box("CPU cores", function(self, value)
-    self.job.cpus = value and value:match("^%d+")
-  end),
-  box("CPU time", function(self, value, seconds)
+  line { regex [[^\*\h*Consumed]], into = "job", fields = { consumed = "true" } },
+  line { regex([[^\*\s*CPU cores:\s*+(?<cpus>\d+)?]] .. RIGHT_EDGE), into = "job" },
+  box_line("CPU time", function(self, value, seconds)
     self.job.dialect, self.job[self.job.consumed and "cpu_s" or "cpu_limit_s"] = "ge-2020", seconds or value
   end, IN_SECONDS),
-  box("wallclock", function(self, value, seconds)
+  box_line("wallclock", function(self, value, seconds)
     self.job.dialect, self.job.wall_s = "ge-2020", seconds or value
   end, IN_SECONDS),
 
   -- The footer of BQS, which came before Grid Engine.
-  box("with status", function(self, value, _line)
+  box_line("with status", function(self, value, _line)
     self.job.dialect, self.job.footer = "bqs", value and { status = BQS_STATUSES[value] or "failed", line = _line }
   end),
-  box("total normalized", function(self, value, limit)
-    self.job.cpu_s, self.job.cpu_limit_s = value, limit
-  end, [[(?:\h*\(time limit:\h*(?<limit>[\d:]+))?]]),
+  box_field("total normalized", "cpu_s", nil, [[(?:\h*\(time limit:\h*(?<cpu_limit_s>[\d:]+))?]]),
   box_field("SCRATCH", "scratch_used"),
   box_field("VIRTUAL STORAGE", "vmem_last"),
 

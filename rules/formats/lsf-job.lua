@@ -3,6 +3,7 @@
 local accounting = require "accounting"
 
 local SENDER, RULE = "Sender: LSF System <", ("-"):rep(60)
+local JOB_FIELDS = 32
 local STATES =
   { MEMLIMIT = "oom", RUNLIMIT = "timeout", CPULIMIT = "timeout", OWNER = "cancelled", ADMIN = "cancelled" }
 
@@ -31,13 +32,9 @@ end
 ---@param line_number integer
 ---@return table
 local function new_job(line_number)
-  -- Naming the fields to come makes room for them at once, which is much quicker than growing the table.
-  -- stylua: ignore
-  return {
-    _line = line_number, id = nil, name = nil, user = nil, cluster = nil, queue = nil, workdir = nil, submit = nil,
-    start = nil, cpus = nil, nodes = nil, state = nil, exit_code = nil, cpu_s = nil, wall_s = nil, mem_used = nil,
-    mem_req = nil,
-  }
+  local job = new_table(0, JOB_FIELDS)
+  job._line = line_number
+  return job
 end
 
 ---Whether this line is the first after a second or later line of dashes, and so is outside the script.

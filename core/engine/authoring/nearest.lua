@@ -108,7 +108,7 @@ function nearest.find(lines, text)
   local best
   text = text:match("^.*%S") or ""
   for _, line in ipairs(lines) do
-    local miss = (line.kind or line.action) and miss_of(line, text)
+    local miss = (line.kind or line.action or line.into) and miss_of(line, text)
     if miss and (not best or miss.score > best.score or miss.score == best.score and miss.at > best.at) then
       best, miss.line = miss, line
     end
