@@ -107,6 +107,23 @@ def test_the_prefilter_never_hides_a_match(regex):
     assert found == sum(bool(re.search(regex, line)) for line in text.splitlines()) > 0
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_first_pattern_wins_when_only_some_have_a_literal(write, seed):
+    rng, words = random.Random(seed), ["alpha", "beta", "gamma", "delta", "omega", "OMEGA", "psi", "42"]
+    regexes = rng.sample([*words[:5], "(?i)omega", "psi|alpha", r"\d$"], 8)
+    rule = "".join(f'line {{ "k{i}", regex [[{regex}]] }},' for i, regex in enumerate(regexes))
+    lines = [" ".join(rng.choices([*words, "other"], [1] * 8 + [20], k=rng.randrange(4))) for _ in range(2000)]
+    expected = {}
+    for number, line in enumerate(lines, 1):
+        for i in [i for i, regex in enumerate(regexes) if re.search(regex, line)][:1]:
+            expected[f"k{i}"] = expected.get(f"k{i}", 0) + number
+    table = ["--from", "*", "--by", "_kind", "--show", "sum(_line) as n", "--chunk-size", 500]
+    result = document(
+        "--rules", write("p.lua", f"return format {{ {rule} }}"), "-F", "p", *table, stdin="\n".join(lines)
+    )
+    assert {row["_kind"]: row["n"] for row in result["tables"]["top"]} == expected
+
+
 @pytest.mark.parametrize(
     ("template", "text", "fields"),
     [

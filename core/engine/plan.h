@@ -44,11 +44,13 @@ typedef struct {
     size_t emit_count;
     bool every_line; /* a line that no pattern takes has failed */
     const char *unmatched;
-    /* Where each pattern needs some literal, lines with none are never looked at. */
+    /* A pattern that needs some literal is tried only on the lines that hold it. */
     LiteralSet *literals;
     size_t *literal_rules;
     uint64_t *literals_found;
     size_t literal_count;
+    size_t *unfiltered_rules; /* the others */
+    size_t unfiltered_count;
     Value *split_ahead; /* room for a batch's fields, if the first pattern can take lines in batches */
     bool in_order;
     const char *time_layout; /* NULL if no time is read */

@@ -180,11 +180,11 @@ local function occurrences(text, part)
   return count
 end
 
----Gives each pattern its rarest literal, unless one has none or most lines are wanted anyway.
+---Gives each pattern its rarest literal, unless there are too few for that to pay.
 ---@param description table
 ---@param sample string
 function Plan:choose_literals(description, sample)
-  local literals, rules, hits = {}, {}, 0
+  local literals, rules, unfiltered, hits = {}, {}, {}, 0
   for i, line in ipairs(self.layout.lines) do
     local best, fewest = nil, math.huge
     for _, literal in ipairs(line.pattern.literals) do
@@ -193,13 +193,12 @@ function Plan:choose_literals(description, sample)
         best, fewest = literal, count
       end
     end
-    if not best then
-      return
-    end
-    literals[i], rules[i], hits = best, i, hits + fewest
+    table.insert(best and rules or unfiltered, i)
+    literals[#literals + 1], hits = best, hits + fewest
   end
   if #literals > FEW_PATTERNS or hits < BUSY_SHARE * occurrences(sample, "\n") then
     description.literals, description.literal_rules, description.sample = literals, rules, sample
+    description.unfiltered_rules = unfiltered
   end
 end
 

@@ -1,9 +1,9 @@
 /* The inner loop: frames to patterns, and records to their sinks. */
-#include "engine/job.h"
+#include "engine/scanning.h"
 
 #include <math.h>
 
-enum { SCRATCH_BETWEEN_FLUSHES = 8 * 1024, LINES_AT_ONCE = 64, LONGEST_RUN = 64 };
+enum { LINES_AT_ONCE = 64 };
 
 static void write_record(Worker *worker, const Sink *sink) {
     Buffer *output = &worker->output;
@@ -75,25 +75,6 @@ void deliver(Worker *worker, Program *program, const Route *route) {
     route_record(worker, program, route);
 }
 
-/* Records that wait in tables may have texts in the scratch arena, so it is emptied only now and then. */
-static inline void end_frame(Worker *worker, ArenaMark mark) {
-    Arena *scratch = &worker->reading.script->scratch;
-    if (scratch->block != mark.block || scratch->used - mark.used > SCRATCH_BETWEEN_FLUSHES) {
-        flush_tables(worker);
-        arena_rewind(scratch, mark);
-    }
-}
-
-static inline void begin_frame(Worker *worker, const char *start) {
-    Reading *reading = &worker->reading;
-    reading->frame_start = start;
-    reading->frame_failed = false;
-    reading->order.offset = reading->chunk.offset + (uint64_t)(start - reading->chunk.text);
-    reading->order.serial = 0;
-    worker->plan->frames.round++;
-    guard_tick(reading->script);
-}
-
 /* Whether the rule took the frame. */
 static inline bool apply(Worker *worker, Rule *rule) {
     Program *program = &worker->plan->frames;
@@ -111,6 +92,10 @@ static inline bool apply(Worker *worker, Rule *rule) {
     return true;
 }
 
+bool apply_rule(Worker *worker, Rule *rule) {
+    return apply(worker, rule);
+}
+
 static void reject_frame(Worker *worker) {
     const Plan *plan = worker->plan;
     if (!plan->every_line || line_is_blank(&worker->reading.frame.head))
@@ -125,14 +110,6 @@ static inline void apply_first_rule(Worker *worker) {
         rule++;
     if (rule == last)
         reject_frame(worker);
-}
-
-/* Gives a split node its result for this round, as if it had just been evaluated. */
-static inline void preset_split(Program *program, Node *node, bool matched, const Value *fields) {
-    node->value = node_gives(node, value_bool(matched));
-    node->round = program->round;
-    for (size_t i = 0, count = matched ? node->splitter->count : 0; i < count; i++)
-        node->splitter->fields[i] = fields[i];
 }
 
 static inline void scan_batch(Worker *worker, const char **stops, size_t count, const char *end,
@@ -182,111 +159,6 @@ static void scan_every_frame(Worker *worker, const char *end, ArenaMark mark) {
     }
 }
 
-/* The first rule of those still marked, or NULL. Literals are in the order of their rules. */
-static inline Rule *first_marked_rule(const Plan *plan, bool unmark) {
-    for (size_t word = 0; word <= plan->literal_count / 64; word++) {
-        uint64_t bits = plan->literals_found[word];
-        if (bits) {
-            plan->literals_found[word] = bits & (bits - unmark);
-            return &plan->rules[plan->literal_rules[word * 64 + (size_t)__builtin_ctzll(bits)]];
-        }
-    }
-    return NULL;
-}
-
-/* Finds the next line with some literal, and marks the rules whose literals it has. */
-static inline const char *mark_next_line(const Plan *plan, const char *at, const char *end) {
-    for (size_t word = 0; word <= plan->literal_count / 64; word++)
-        plan->literals_found[word] = 0;
-    return literals_find(plan->literals, at, end, plan->literals_found);
-}
-
-static inline void read_marked_line(Worker *worker, const char *end) {
-    Frame *frame = &worker->reading.frame;
-    frame->rest = frame->next = line_read(worker->reading.frame_start, end, &frame->head);
-}
-
-static inline void scan_marked_line(Worker *worker, const char *end, ArenaMark mark) {
-    read_marked_line(worker, end);
-    Rule *rule;
-    do
-        rule = first_marked_rule(worker->plan, true);
-    while (rule && !apply(worker, rule));
-    end_frame(worker, mark);
-}
-
-/* Whether the line gives the pattern's every field. */
-static bool fills(const Worker *worker, const Rule *rule, const char *start, const char *end) {
-    Splitter *splitter = rule->match->splitter;
-    Value line;
-    line_read(start, end, &line);
-    bool full =
-        splitter->split(splitter, line.text, line.length, &worker->reading.script->scratch) == SPLIT_MATCH;
-    for (size_t i = 0; full && i < splitter->count; i++)
-        full = splitter->fields[i].type != VALUE_NULL;
-    return full;
-}
-
-/* Lists the marked lines, from the one at run[0], for as long as the rule is sure to take them. */
-static size_t list_run(const Worker *worker, const Rule *rule, const char **run, const char *end) {
-    size_t count = 0;
-    while (rule->literal_suffices || fills(worker, rule, run[count], end)) {
-        Value line;
-        const char *next = line_read(run[count++], end, &line),
-                   *found = mark_next_line(worker->plan, next, end);
-        if (count == LONGEST_RUN || first_marked_rule(worker->plan, false) != rule)
-            break;
-        run[count] = line_start(next, found);
-    }
-    return count;
-}
-
-/* Of a run of a `latest` rule's lines, scans the last that gives every field, which makes those before it
- * needless. Returns the start of the run's last line; any others are left to the caller. */
-static const char *scan_run(Worker *worker, Rule *rule, const char *start, const char *end, ArenaMark mark) {
-    const char *run[LONGEST_RUN] = {start};
-    size_t count = list_run(worker, rule, run, end), taken = count;
-    while (taken && !fills(worker, rule, run[taken - 1], end))
-        taken--;
-    if (taken) {
-        rule->lines += taken - 1;
-        worker->reading.tally.used += taken - 1;
-        begin_frame(worker, run[taken - 1]);
-        read_marked_line(worker, end);
-        preset_split(&worker->plan->frames, rule->match, true, rule->match->splitter->fields);
-        apply(worker, rule);
-        end_frame(worker, mark);
-    }
-    return run[count ? count - 1 : 0];
-}
-
-static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {
-    const Frame *frame = &worker->reading.frame;
-    for (const char *found, *run_end = NULL;
-         (found = mark_next_line(worker->plan, frame->next, end)) < end;) {
-        const char *start = line_start(frame->next, found);
-        Rule *rule = first_marked_rule(worker->plan, false);
-        if (rule->latest && (!run_end || start > run_end)) {
-            run_end = scan_run(worker, rule, start, end, mark);
-        } else {
-            begin_frame(worker, start);
-            scan_marked_line(worker, end, mark);
-        }
-    }
-}
-
-static void scan_digest(Worker *worker, const char *end, ArenaMark mark) {
-    Reading *reading = &worker->reading;
-    for (const Origin *origin = (const Origin *)reading->chunk.origins.bytes; reading->frame.next < end;
-         origin++) {
-        begin_frame(worker, reading->counted_to = reading->frame.next);
-        reading->counted_line = origin->line;
-        reading->order.offset = origin->offset;
-        mark_next_line(worker->plan, reading->frame.next, end);
-        scan_marked_line(worker, end, mark);
-    }
-}
-
 void scan_chunk(Worker *worker) {
     Reading *reading = &worker->reading;
     const Chunk *chunk = &reading->chunk;
@@ -300,10 +172,8 @@ void scan_chunk(Worker *worker) {
     Arena *scratch = &reading->script->scratch;
     script_need(reading->script->lua, arena_take(scratch, 0));
     ArenaMark mark = arena_mark(scratch);
-    if (chunk->is_digest)
-        scan_digest(worker, end, mark);
-    else if (worker->plan->literals)
-        scan_wanted_lines(worker, end, mark);
+    if (worker->plan->literals)
+        scan_by_literals(worker, end, mark);
     else if (frames_are_lines(&worker->plan->framing, chunk->text, end))
         scan_every_line(worker, end, mark);
     else

@@ -162,7 +162,8 @@ static void scan_unfinished(Worker *worker) {
 static bool repays_scout(const Worker *worker) {
     const Job *job = worker->job;
     bool spare_core = 2 * job->input_count <= job->worker_count && !(job->sift->flags & MOONSIFT_NO_THREADS);
-    return spare_core && worker->plan->literals && !worker->input->years.active && !job->previewing &&
+    bool skips_lines = worker->plan->literals && !worker->plan->unfiltered_count;
+    return spare_core && skips_lines && !worker->input->years.active && !job->previewing &&
            feed_is_large(worker->input->feed);
 }
 
