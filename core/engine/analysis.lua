@@ -89,8 +89,8 @@ function Analysis:configure(chosen, request)
     lead = format and not format.absent and format.name or nil,
     presumed = chosen.presumed,
     settled = chosen.file and chosen.file.index,
-    skipped = format and format.skip and format.skip(self.listing.paths),
-    single = #self.listing.paths == 1 and not self.history,
+    skipped = format and format.skip and format.skip((inputs.paths(self.listing))),
+    single = self.listing.count == 1 and not self.history,
   }
   local shapes = {}
   for i, each in ipairs(self.tables) do
@@ -151,20 +151,23 @@ function Analysis:load_history()
     each.limit = each.shown_limit or each.limit
   end
   self.history.ledger.job = self.job
-  self.history:load(self.job, wanted, self.listing.paths)
+  self.history:load(self.job, wanted, (inputs.paths(self.listing)))
 end
 
 ---@param request Request
 ---@return integer count
 function Analysis:add_inputs(request)
   local listing, first_rank = self.listing, self.history and self.history.ranks or 0
-  self.job:add(listing.paths, listing.named, listing.texts, first_rank)
-  for i, text in pairs(listing.texts) do
-    self.job:push(i, text)
+  self.ranks = first_rank
+  for _, part in ipairs(listing.parts) do
+    self.job:add(part.paths, part.named, part.text, self.ranks, part.count)
+    self.ranks = self.ranks + part.count
+    if part.text then
+      self.job:push(self.ranks - first_rank, part.text)
+    end
   end
-  self.ranks = first_rank + #listing.paths
   self.shard = settings.values.shard and require("engine.stores.sharding").assign(self.job, listing)
-  return request.add_inputs and request.add_inputs(self.job) or #listing.paths
+  return request.add_inputs and request.add_inputs(self.job) or listing.count
 end
 
 ---@param request Request
@@ -178,7 +181,7 @@ function Analysis:prepare(request)
   end
   if request.history or listing.stores[1] or values.save or values.shard then
     self.history = request.history or require("engine.stores.history").open(listing.stores)
-    report = self.history:adopt(report, listing.paths[1] ~= nil or request.history ~= nil)
+    report = self.history:adopt(report, listing.count > 0 or request.history ~= nil)
   end
   local count, history = self:add_inputs(request), self.history
   self.chosen = history and history.first and history:selection(assert(report))
@@ -191,7 +194,7 @@ function Analysis:prepare(request)
   if request.adjust then
     request.adjust(self.tables[1])
   end
-  if listing.paths[2] and not self.shard then
+  if listing.count > 1 and not self.shard then
     table.insert(self.tables, require("engine.repeats").table(self))
   end
   if self.shard then
@@ -216,7 +219,7 @@ function Analysis.open(request)
     return require("engine.stores.session").open(request) --[[@as Analysis]]
   end
   local listing = request.listing or inputs.list(request.inputs, options.written_files())
-  if #listing.paths + #listing.stores == 0 and not listing.complete then
+  if listing.count + #listing.stores == 0 and not listing.complete then
     errors.raise(errors.INPUT, "%s", table.concat(listing.warnings, "\n"))
   end
   local self = setmetatable({ listing = listing }, Analysis)
@@ -227,8 +230,8 @@ function Analysis.open(request)
     end,
   })
   self:prepare(request)
-  if listing.paths[MANY_PATHS] and not (self.history or request.listing or request.growing) then
-    listing.paths, listing.named = {}, {} -- the job has them, and a heap that outgrows the cache slows every rule
+  if listing.count > MANY_PATHS and not (self.history or request.listing or request.growing) then
+    listing.parts = {} -- the job has them, and a heap that outgrows the cache slows every rule
     collectgarbage()
   end
   return self

@@ -84,7 +84,7 @@ function HostRun:open(first_bytes)
       self.analysis.context.say = type -- what a drop-in tells its user goes nowhere
     end
     if self.pushed then
-      native.push_into(self.analysis.job, #self.analysis.listing.paths)
+      native.push_into(self.analysis.job, self.analysis.listing.count)
       self.pushed.text = ""
     end
   end
@@ -101,7 +101,7 @@ end
 ---@return boolean, boolean
 local function ripeness(bytes)
   local probe <close> = native.job { growing = true }
-  probe:add({ "" }, { true }, { true }, 0)
+  probe:add("", true, true)
   probe:push(1, bytes)
   local file, head = probe:peek(1)
   return file.long or head:find("\n", 1, true) ~= nil, file.long

@@ -11,10 +11,15 @@ local STORE_EXTENSION = ".sift"
 ---@field path string its name
 ---@field text string its bytes, or the first of them
 
+---@class Listed one input, or the files of a folder, which are too many to be worth a string each
+---@field paths string with NULs between them
+---@field count integer
+---@field named? boolean by the user, not found in a folder
+---@field text? string of an input that is pushed
+
 ---@class Listing
----@field paths string[]
----@field named table<integer, true> the paths that the user gave, and that were not found in a folder
----@field texts table<integer, string> of the inputs that are pushed
+---@field parts Listed[]
+---@field count integer of the paths
 ---@field stores string[] saved ones, which are not among the paths
 ---@field absent table<string, string> why each input that may yet appear is not there
 ---@field warnings string[]
@@ -73,10 +78,9 @@ local function is_new(listing, seen, path, identity, named)
 end
 
 ---@param listing Listing
----@param path string
-local function add_named(listing, path)
-  local index = #listing.paths + 1
-  listing.paths[index], listing.named[index] = path, true
+---@param part Listed
+local function add(listing, part)
+  listing.parts[#listing.parts + 1], listing.count = part.count > 0 and part or nil, listing.count + part.count
 end
 
 ---Stores that lie among logs were probably made from them, and so are passed over.
@@ -85,13 +89,14 @@ end
 ---@param folder string
 ---@param growing? boolean logs may yet appear
 local function add_folder(listing, seen, folder, growing)
-  local paths, troubles, identities = native.walk(folder, seen ~= nil)
-  local logs, stores, before = listing.paths, {}, #listing.paths
-  -- One search of all the names spares most folders a look at each.
-  local names = table.concat(paths, "\0")
-  local may_have_ours = names:find(STORE_EXTENSION, 1, true) or names:find("/.moonsift-", 1, true)
-  for i = 1, #paths do
-    local path = paths[i]
+  local paths, count, troubles, identities = native.walk(folder, seen ~= nil)
+  local may_have_ours = paths:find(STORE_EXTENSION, 1, true) or paths:find("/.moonsift-", 1, true)
+  if not (seen or may_have_ours or next(troubles)) then
+    return add(listing, { paths = paths, count = count })
+  end
+  local logs, stores, i = {}, {}, 0
+  for path in paths:gmatch("[^\0]+") do
+    i = i + 1
     local being_written = may_have_ours and path:find("/%.moonsift%-[^/]*%.tmp$")
     local trouble = not being_written and troubles[i]
     if trouble == "special" then
@@ -100,12 +105,12 @@ local function add_folder(listing, seen, folder, growing)
       listing.complete = false
       warn(listing, path, trouble)
     elseif not being_written and (not seen or is_new(listing, seen, path, identities[i])) then
-      local list = may_have_ours and inputs.is_store(path, false) and stores or logs
-      list[#list + 1] = path
+      table.insert(may_have_ours and inputs.is_store(path, false) and stores or logs, path)
     end
   end
+  add(listing, { paths = table.concat(logs, "\0"), count = #logs })
   for _, path in ipairs(stores) do
-    if growing or #listing.paths > before then
+    if growing or logs[1] then
       skip(listing, path, "it is a store among logs")
     else
       table.insert(listing.stores, path)
@@ -119,7 +124,7 @@ end
 ---@param growing? boolean an input may not be there yet
 ---@return Listing
 function inputs.list(given, written, growing)
-  local listing = { paths = {}, named = {}, texts = {}, stores = {}, absent = {}, warnings = {} }
+  local listing = { parts = {}, count = 0, stores = {}, absent = {}, warnings = {} }
   listing.complete, listing.skipped = true, 0
   local seen = (given[2] or written[1]) and {} or nil
   for _, path in ipairs(written) do
@@ -128,8 +133,7 @@ function inputs.list(given, written, growing)
   for i, path in ipairs(given) do
     local status, problem = native.stat(type(path) == "string" and path or "")
     if type(path) == "table" then
-      add_named(listing, path.path)
-      listing.texts[#listing.paths] = path.text
+      add(listing, { paths = path.path, count = 1, named = true, text = path.text })
     elseif not status and growing then
       listing.absent[path] = problem
     elseif not status and inputs.is_store(path, false) then
@@ -142,10 +146,24 @@ function inputs.list(given, written, growing)
     elseif not growing and inputs.is_store(path, i <= MOST_SNIFFED or listing.stores[1] ~= nil) then
       table.insert(listing.stores, path)
     elseif not seen or is_new(listing, seen, path, status.kind == "file" and status.identity or nil, true) then
-      add_named(listing, path)
+      add(listing, { paths = path, count = 1, named = true })
     end
   end
   return listing
+end
+
+---@param listing Listing
+---@return string[] paths
+---@return Listed[] parts the one that each path is in
+function inputs.paths(listing)
+  local paths, parts = {}, {}
+  for _, part in ipairs(listing.parts) do
+    local next_path = part.paths:gmatch("[^\0]*")
+    for _ = 1, part.count do
+      paths[#paths + 1], parts[#parts + 1] = next_path(), part
+    end
+  end
+  return paths, parts
 end
 
 return inputs

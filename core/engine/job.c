@@ -77,34 +77,24 @@ static int new_job(lua_State *lua) {
     return 1;
 }
 
-/* Whether the table at a stack index has something true under a number. */
-static bool has_item(lua_State *lua, int table, lua_Integer number) {
-    lua_rawgeti(lua, table, number);
-    bool has = lua_toboolean(lua, -1);
-    lua_pop(lua, 1);
-    return has;
-}
-
-/* job:add(paths, named, pushed, first_rank), where `named` and `pushed` go by the paths' numbers. */
+/* job:add(paths, named, pushed, first_rank, count), where several paths have NULs between them. */
 static int add(lua_State *lua) {
     Job *job = check_job(lua, 1);
-    size_t count = lua_rawlen(lua, 2), length;
-    uint32_t rank = (uint32_t)luaL_checkinteger(lua, 5);
+    size_t length, count = (size_t)luaL_optinteger(lua, 6, 1);
+    const char *given = luaL_checklstring(lua, 2, &length);
+    char *paths = script_need(lua, arena_copy(&job->input_memory, given, length));
+    uint32_t rank = (uint32_t)luaL_optinteger(lua, 5, (lua_Integer)job->input_count);
     if (job->input_count + count > job->input_capacity) {
         size_t capacity = 2 * job->input_capacity + count;
         job->inputs = (Input **)script_need(lua, realloc((void *)job->inputs, capacity * sizeof(Input *)));
         job->input_capacity = capacity;
     }
-    for (lua_Integer i = 1; i <= (lua_Integer)count; i++, lua_pop(lua, 1)) {
-        lua_rawgeti(lua, 2, i);
-        const char *path = luaL_checklstring(lua, -1, &length);
-        Input *input = script_need(lua, arena_take(&job->input_memory, sizeof *input));
-        *input = (Input){.path = script_need(lua, arena_copy(&job->input_memory, path, length)),
-                         .index = (uint32_t)job->input_count,
-                         .rank = rank++,
-                         .named = has_item(lua, 3, i)};
+    Input *input = script_need(lua, arena_take(&job->input_memory, count * sizeof *input));
+    for (bool named = lua_toboolean(lua, 3), pushed = lua_toboolean(lua, 4); count--;
+         input++, paths += strlen(paths) + 1) {
+        *input = (Input){.path = paths, .index = (uint32_t)job->input_count, .rank = rank++, .named = named};
         job->inputs[job->input_count++] = input;
-        if (has_item(lua, 4, i))
+        if (pushed)
             input->pushed = script_need(lua, stream_pushed());
     }
     return 0;

@@ -37,10 +37,10 @@ static inline void scan_marked_line(Worker *worker, const char *end, ArenaMark m
 }
 
 /* Whether the line gives the pattern's every field. */
-static bool fills(const Worker *worker, const Rule *rule, const char *start, const char *end) {
+static bool fills(const Worker *worker, const Rule *rule, const char *within, const char *end) {
     Splitter *splitter = rule->match->splitter;
     Value line;
-    line_read(start, end, &line);
+    line_read(line_start(worker->reading.frame.next, within), end, &line);
     bool full =
         splitter->split(splitter, line.text, line.length, &worker->reading.script->scratch) == SPLIT_MATCH;
     for (size_t i = 0; full && i < splitter->count; i++)
@@ -48,22 +48,21 @@ static bool fills(const Worker *worker, const Rule *rule, const char *start, con
     return full;
 }
 
-/* Lists the marked lines, from the one at run[0], for as long as the rule is sure to take them. */
+/* Lists a byte of each marked line, from the one at run[0], for as long as the rule is sure to take them. */
 static size_t list_run(const Worker *worker, const Rule *rule, const char **run, const char *end) {
     size_t count = 0;
     while (rule->literal_suffices || fills(worker, rule, run[count], end)) {
-        Value line;
-        const char *next = line_read(run[count++], end, &line),
-                   *found = mark_next_line(worker->plan, next, end);
-        if (count == LONGEST_RUN || first_marked_rule(worker->plan, false) != rule)
+        const char *newline = memchr(run[count], '\n', (size_t)(end - run[count]));
+        const char *found = mark_next_line(worker->plan, newline ? newline + 1 : end, end);
+        if (++count == LONGEST_RUN || first_marked_rule(worker->plan, false) != rule)
             break;
-        run[count] = line_start(next, found);
+        run[count] = found;
     }
     return count;
 }
 
 /* Of a run of a `latest` rule's lines, scans the last that gives every field, which makes those before it
- * needless. Returns the start of the run's last line; any others are left to the caller. */
+ * needless. Returns a byte of the run's last line; any others are left to the caller. */
 static const char *scan_run(Worker *worker, Rule *rule, const char *start, const char *end, ArenaMark mark) {
     const char *run[LONGEST_RUN] = {start};
     size_t count = list_run(worker, rule, run, end), taken = count;
@@ -72,7 +71,7 @@ static const char *scan_run(Worker *worker, Rule *rule, const char *start, const
     if (taken) {
         rule->lines += taken - 1;
         worker->reading.tally.used += taken - 1;
-        begin_frame(worker, run[taken - 1]);
+        begin_frame(worker, line_start(start, run[taken - 1]));
         read_line(worker, end);
         preset_split(&worker->plan->frames, rule->match, true, rule->match->splitter->fields);
         apply_rule(worker, rule);

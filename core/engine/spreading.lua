@@ -1,5 +1,6 @@
 -- Records that name their own fields need all the names before a header can be written. Files can be read twice, so
 -- a first pass finds the names, and no record has to be kept.
+local inputs = require "engine.inputs"
 local native = require "native"
 local query = require "engine.query"
 local sorted_keys = require "script.sorted_keys"
@@ -12,8 +13,9 @@ local MOST_SHAPES = 50000
 ---@param request Request
 ---@return boolean
 local function can_read_twice(analysis, request)
-  for i, path in ipairs(analysis.listing.paths) do
-    if path == "-" or analysis.listing.texts[i] or (native.stat(path) or {}).kind ~= "file" then
+  local paths, parts = inputs.paths(analysis.listing)
+  for i, path in ipairs(paths) do
+    if path == "-" or parts[i].text or (native.stat(path) or {}).kind ~= "file" then
       return false
     end
   end

@@ -2,6 +2,7 @@
 
 #include "input/folder.h"
 #include "value/buffer.h"
+#include "value/memory.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,7 +35,7 @@ static bool make_room(Walk *walk, size_t more) {
         capacity *= 2;
     if (capacity == walk->seen_capacity)
         return true;
-    FileIdentity *slots = calloc(capacity, sizeof *slots);
+    FileIdentity *slots = allocate_zeros(capacity * sizeof *slots);
     if (!slots)
         return false;
     for (size_t i = 0; i < walk->seen_capacity; i++)

@@ -68,64 +68,73 @@ static int stat_path(lua_State *lua) {
     return 1;
 }
 
-typedef struct {
-    Script *script;
-    int count;
-} Gathering;
-
-/* What is gathered for an entry, before its path. */
-typedef struct {
+/* What there is to say of an entry besides its path. */
+typedef struct Remark {
+    const struct Remark *previous;
+    lua_Integer number;
     FileIdentity identity;
     WalkEntry entry;
     int error;
-} Visit;
+} Remark;
+
+typedef struct {
+    Script *script;
+    bool identifies;
+    lua_Integer count;
+    const Remark *last;
+} Gathering;
 
 /* The walk holds memory and descriptors, so it gathers plain bytes and raises nothing. */
 static bool gather(void *context, WalkEntry entry, const char *path, FileIdentity identity, int error) {
     Gathering *gathering = context;
     Script *script = gathering->script;
-    buffer_add(&script->text, &(Visit){identity, entry, error}, sizeof(Visit));
-    buffer_add(&script->text, path, strlen(path) + 1);
-    return !script->text.failed && !*script->interrupted && ++gathering->count < INT_MAX;
-}
-
-static int push_entries(lua_State *lua, int count, bool identifies) {
-    const char *at = script_of(lua)->text.bytes;
-    int paths = lua_gettop(lua) + 1, troubles = paths + 1, identities = paths + 2;
-    lua_createtable(lua, count, 0);
-    lua_newtable(lua);
-    lua_createtable(lua, identifies ? count : 0, 0);
-    for (int i = 1; i <= count; i++) {
-        char reason[128];
-        Visit visit;
-        memcpy(&visit, at, sizeof visit);
-        size_t length = strlen(at += sizeof visit);
-        lua_pushlstring(lua, at, length);
-        lua_rawseti(lua, paths, i);
-        at += length + 1;
-        if (visit.entry != WALK_FILE) {
-            lua_pushstring(lua, visit.entry == WALK_SPECIAL ? "special"
-                                                            : strerror_r(visit.error, reason, sizeof reason));
-            lua_rawseti(lua, troubles, i);
-        } else if (identifies && visit.identity.inode) {
-            push_identity(lua, visit.identity);
-            lua_rawseti(lua, identities, i);
-        }
+    if (gathering->count++)
+        buffer_add_byte(&script->text, '\0');
+    buffer_add_string(&script->text, path);
+    if (entry != WALK_FILE || (gathering->identifies && identity.inode)) {
+        Remark *remark = arena_take(&script->scratch, sizeof *remark);
+        if (!remark)
+            return false;
+        *remark = (Remark){gathering->last, gathering->count, identity, entry, error};
+        gathering->last = remark;
     }
-    return 3;
+    return !script->text.failed && !*script->interrupted;
 }
 
-/* walk(folder, identifies): the entries' paths and, under the same numbers, any troubles ("special" or a
- * reason) and, if asked for, the files' identities. */
+static void push_remarks(lua_State *lua, const Remark *remark) {
+    int troubles = lua_gettop(lua) + 1, identities = troubles + 1;
+    lua_newtable(lua);
+    lua_newtable(lua);
+    for (char reason[128]; remark; remark = remark->previous) {
+        if (remark->entry == WALK_FILE)
+            push_identity(lua, remark->identity);
+        else
+            lua_pushstring(lua, remark->entry == WALK_SPECIAL
+                                    ? "special"
+                                    : strerror_r(remark->error, reason, sizeof reason));
+        lua_rawseti(lua, remark->entry == WALK_FILE ? identities : troubles, remark->number);
+    }
+}
+
+/* walk(folder, identifies): the entries' paths with NULs between them, and how many there are. Then, by their
+ * numbers, any troubles ("special" or a reason) and, if asked for, the files' identities. */
 static int walk(lua_State *lua) {
-    Gathering gathering = {script_of(lua), 0};
+    Script *script = script_of(lua);
+    Gathering gathering = {.script = script, .identifies = lua_toboolean(lua, 2)};
     const char *folder = luaL_checkstring(lua, 1);
+    ArenaMark mark = arena_mark(&script->scratch);
     begin_text(lua);
     bool whole = walk_folder(folder, gather, &gathering);
-    guard_tick(gathering.script);
-    if (*gathering.script->interrupted)
+    guard_tick(script);
+    if (*script->interrupted)
         script_raise(lua, MOONSIFT_INTERRUPTED, "interrupted");
-    return whole ? push_entries(lua, gathering.count, lua_toboolean(lua, 2)) : push_failure(lua, ENOMEM);
+    if (!whole)
+        script_no_memory(lua);
+    push_text(lua);
+    lua_pushinteger(lua, gathering.count);
+    push_remarks(lua, gathering.last);
+    arena_rewind(&script->scratch, mark);
+    return 4;
 }
 
 static int variable(lua_State *lua) {

@@ -15,7 +15,7 @@ end
 ---@param files RuleFile[]
 ---@param folder string
 local function add_folder(files, folder)
-  for _, path in ipairs((native.walk(folder))) do
+  for path in native.walk(folder):gmatch("[^\0]+") do
     local inside = path:sub(#folder + 1):match("^/*(.+)%.lua$")
     local base = inside and inside:match("[^/]+$")
     if base and not base:find("^%.") and not base:find("%.d$") then

@@ -123,11 +123,9 @@ static inline Row *slot_row(const Table *table, uint64_t slot) {
 
 static bool grow_slots(Table *table) {
     size_t count = table->slot_count ? 2 * table->slot_count : FIRST_SLOT_COUNT;
-    uint64_t *slots = allocate_large(count * sizeof *slots);
+    uint64_t *slots = allocate_zeros(count * sizeof *slots);
     if (!slots)
         return false;
-    /* Not calloc: reading its untouched pages and then writing them would fault each one twice. */
-    explicit_bzero(slots, count * sizeof *slots);
     for (size_t i = 0; table->slots && i < table->slot_count; i++) {
         uint64_t slot = table->slots[i];
         size_t at = (slot >> 32) & (count - 1);

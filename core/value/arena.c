@@ -1,5 +1,7 @@
 #include "value/arena.h"
 
+#include "value/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +14,7 @@ struct ArenaBlock {
 };
 
 static bool add_block(Arena *arena, size_t size) {
-    ArenaBlock *block = size < SIZE_MAX / 2 ? malloc(sizeof *block + size + TEXT_PADDING) : NULL;
+    ArenaBlock *block = size < SIZE_MAX / 2 ? allocate_large(sizeof *block + size + TEXT_PADDING) : NULL;
     if (!block) {
         arena->failed = true;
         return false;

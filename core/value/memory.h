@@ -3,6 +3,7 @@
 #define MOONSIFT_MEMORY_H
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 * 1024 * 1024 };
@@ -15,6 +16,14 @@ static inline void *allocate_large(size_t size) {
     if (posix_memalign(&bytes, HUGE_PAGE, size))
         return NULL;
     madvise(bytes, size, MADV_HUGEPAGE);
+    return bytes;
+}
+
+/* Not calloc: reading its untouched pages and then writing them would fault each one twice. */
+static inline void *allocate_zeros(size_t size) {
+    void *bytes = allocate_large(size);
+    if (bytes)
+        explicit_bzero(bytes, size);
     return bytes;
 }
 

@@ -23,7 +23,7 @@ trial.UNSHOWN = { output = false, write = false, table = false, limit = false, s
 function trial.peek(input)
   local job <close> = native.job {}
   local pushed = type(input) == "table"
-  job:add({ pushed and input.path or input }, { true }, { pushed }, 0)
+  job:add(pushed and input.path or input, true, pushed)
   if pushed then
     job:push(1, input.text)
   end

@@ -4,6 +4,7 @@ local Reader = require "engine.reader"
 local StoreFile = require "engine.stores.file"
 local description = require "engine.stores.description"
 local errors = require "script.errors"
+local inputs = require "engine.inputs"
 local native = require "native"
 local query = require "engine.query"
 local settings = require "script.settings"
@@ -119,7 +120,7 @@ function saving.save(analysis)
   runs[#runs + 1] = analysis.ranks > history.ranks and saving.new_run(analysis) or nil
   local logs = list(table.move(history.sources, 1, #history.sources, 1, {}))
   if not settings.values.state and not (analysis.shard and analysis.shard.have[1] > 1) then
-    sources.add_sample(analysis.listing.paths, logs)
+    sources.add_sample(inputs.paths(analysis.listing), logs)
   end
   saving.write(analysis, settings.values.save, {
     accounts = history.ledger:accounts(analysis.listing),

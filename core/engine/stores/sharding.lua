@@ -2,6 +2,7 @@
 local Reader = require "engine.reader"
 local catalog = require "script.catalog"
 local errors = require "script.errors"
+local inputs = require "engine.inputs"
 local native = require "native"
 local settings = require "script.settings"
 
@@ -66,7 +67,7 @@ function sharding.assign(job, listing)
   if listing.stores[1] then
     errors.raise(errors.USAGE, "--shard divides logs, and %s is a store", native.printable(listing.stores[1]))
   end
-  local files, digest = measure(listing.paths)
+  local files, digest = measure((inputs.paths(listing)))
   for place, file in ipairs(files) do
     local turn = (place - 1) % (2 * count)
     local owner = turn < count and turn + 1 or 2 * count - turn
@@ -83,7 +84,7 @@ function sharding.settle(analysis)
   for name in pairs(history.ledger:summary().files) do
     sharding.check_format(catalog.find("format", name), analysis.kinds)
   end
-  for i in ipairs(analysis.listing.paths) do
+  for i = 1, analysis.listing.count do
     local lines = analysis.job:share(i)
     shard.lines[#shard.lines + 1] = lines and { input = i - 1, shard = shard.have[1], lines = lines }
   end

@@ -109,9 +109,10 @@ local function take(given, entries, earlier)
   for _, path in ipairs(written) do
     self.by_identity[(native.stat(path) or {}).identity or ""] = {}
   end
-  for i, path in ipairs(self.listing.paths) do
+  local paths, parts = inputs.paths(self.listing)
+  for i, path in ipairs(paths) do
     local file = self:add(path) or {}
-    file.listed, file.named = true, self.listing.named[i] == true
+    file.listed, file.named = true, parts[i].named == true
   end
   for _, path in ipairs(given) do
     named[path] = (native.stat(path) or {}).kind ~= "folder" or nil

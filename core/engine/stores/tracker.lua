@@ -43,7 +43,7 @@ function Tracker:place(job, entry, due)
   if not self.indexes[entry] then
     self.count = self.count + 1
     self.indexes[entry], self.due[entry] = self.count, nil
-    job:add({ entry.name }, { entry.named }, {}, entry.rank)
+    job:add(entry.name, entry.named, false, entry.rank)
   end
   local file = due and due.file or not due and entry.waiting and entry or {}
   local orders = { source = file.path, identity = file.identity, ending = due and due.ending }
