@@ -16,10 +16,10 @@ static inline Rule *first_marked_rule(const Plan *plan, bool unmark) {
 }
 
 /* Finds the next line with some literal, and marks the rules whose literals it has. */
-static inline const char *mark_next_line(const Plan *plan, const char *at, const char *end) {
+static inline const char *mark_next_line(const Plan *plan, const char *at) {
     for (size_t word = 0; word <= plan->literal_count / 64; word++)
         plan->literals_found[word] = 0;
-    return literals_find(plan->literals, at, end, plan->literals_found);
+    return literals_find(plan->search, at, plan->literals_found);
 }
 
 static inline void read_line(Worker *worker, const char *end) {
@@ -52,8 +52,7 @@ static bool fills(const Worker *worker, const Rule *rule, const char *within, co
 static size_t list_run(const Worker *worker, const Rule *rule, const char **run, const char *end) {
     size_t count = 0;
     while (rule->literal_suffices || fills(worker, rule, run[count], end)) {
-        const char *newline = memchr(run[count], '\n', (size_t)(end - run[count]));
-        const char *found = mark_next_line(worker->plan, newline ? newline + 1 : end, end);
+        const char *found = mark_next_line(worker->plan, worker->plan->search->line_end);
         if (++count == LONGEST_RUN || first_marked_rule(worker->plan, false) != rule)
             break;
         run[count] = found;
@@ -82,8 +81,7 @@ static const char *scan_run(Worker *worker, Rule *rule, const char *start, const
 
 static void scan_wanted_lines(Worker *worker, const char *end, ArenaMark mark) {
     const Frame *frame = &worker->reading.frame;
-    for (const char *found, *run_end = NULL;
-         (found = mark_next_line(worker->plan, frame->next, end)) < end;) {
+    for (const char *found, *run_end = NULL; (found = mark_next_line(worker->plan, frame->next)) < end;) {
         const char *start = line_start(frame->next, found);
         Rule *rule = first_marked_rule(worker->plan, false);
         if (rule->latest && (!run_end || start > run_end)) {
@@ -102,7 +100,7 @@ static void scan_digest(Worker *worker, const char *end, ArenaMark mark) {
         begin_frame(worker, reading->counted_to = reading->frame.next);
         reading->counted_line = origin->line;
         reading->order.offset = origin->offset;
-        mark_next_line(worker->plan, reading->frame.next, end);
+        mark_next_line(worker->plan, reading->frame.next);
         scan_marked_line(worker, end, mark);
     }
 }
@@ -123,7 +121,7 @@ static void apply_with_unfiltered(Worker *worker, bool is_marked) {
 static void scan_all_lines(Worker *worker, const char *end, ArenaMark mark) {
     const Frame *frame = &worker->reading.frame;
     while (frame->next < end) {
-        const char *found = mark_next_line(worker->plan, frame->next, end);
+        const char *found = mark_next_line(worker->plan, frame->next);
         while (frame->next <= found && frame->next < end) {
             begin_frame(worker, frame->next);
             read_line(worker, end);
@@ -134,6 +132,7 @@ static void scan_all_lines(Worker *worker, const char *end, ArenaMark mark) {
 }
 
 void scan_by_literals(Worker *worker, const char *end, ArenaMark mark) {
+    literals_begin(worker->plan->search, worker->plan->literals, worker->reading.chunk.text, end);
     if (worker->reading.chunk.is_digest)
         scan_digest(worker, end, mark);
     else if (worker->plan->unfiltered_count)

@@ -107,6 +107,7 @@ static void read_literals(Plan *plan, int spec) {
         read_each(program, spec, "literal_rules", &plan->literal_count, sizeof(size_t), read_index);
     plan->unfiltered_rules =
         read_each(program, spec, "unfiltered_rules", &plan->unfiltered_count, sizeof(size_t), read_index);
+    plan->search = program_take(program, 1, sizeof *plan->search);
     plan->literals_found = program_take(program, count / 64 + 1, sizeof(uint64_t));
     lua_getfield(lua, spec, "sample");
     Value sample = check_text(lua, -1);

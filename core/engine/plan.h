@@ -46,6 +46,7 @@ typedef struct {
     const char *unmatched;
     /* A pattern that needs some literal is tried only on the lines that hold it. */
     LiteralSet *literals;
+    LiteralSearch *search; /* of the current chunk */
     size_t *literal_rules;
     uint64_t *literals_found;
     size_t literal_count;

@@ -24,12 +24,13 @@ static void add_to_digest(const Plan *plan, const Chunk *chunk, Chunk *digest) {
     const char *end = chunk->text + chunk->length, *at = chunk->text;
     size_t before = digest->joined.length;
     Origin origin = {.line = chunk->first_line};
-    for (const char *found; (found = literals_find(plan->literals, at, end, NULL)) < end; origin.line++) {
+    LiteralSearch search;
+    literals_begin(&search, plan->literals, at, end);
+    for (const char *found; (found = literals_find(&search, at, NULL)) < end; origin.line++) {
         const char *start = line_start(at, found);
-        Value line;
         origin.line += count_newlines(at, (size_t)(start - at), plan->framing.wide);
         origin.offset = chunk->offset + (uint64_t)(start - chunk->text);
-        at = line_read(start, end, &line);
+        at = search.line_end;
         buffer_add(&digest->origins, &origin, sizeof origin);
         buffer_add(&digest->joined, start, (size_t)(at - start));
     }

@@ -18,9 +18,11 @@ enum {
     HASH_BATCH = MASK_BYTES / LONGEST_STRIDE,
     FILTER_BITS = 16,
     CHAIN_BITS = 10,
+    STRETCH_BLOCKS = 128,
 };
 
-/* About how many processor cycles it takes to test a place in 64 bytes, to hash a window, and to compare one.
+/* About how many processor cycles it takes to test a place in 64 bytes, to hash a
+ * window, and to compare one.
  */
 enum { SEXTET_CYCLES = 2, NIBBLE_CYCLES = 6, HASH_CYCLES = 2, CONFIRM_CYCLES = 30 };
 
@@ -48,12 +50,6 @@ typedef struct {
     uint16_t trigrams[1 << TRIGRAM_BITS];
     float shares[256];
 } Frequencies;
-
-typedef struct {
-    const char *start, *end; /* the first occurrence brings the end forward to its line's */
-    const char *first;
-    uint64_t *found; /* NULL to stop at the first */
-} Search;
 
 KERNEL uint32_t hash_of(uint32_t bytes, int bits) {
     return bytes * 0x9e3779b1u >> (32 - bits);
@@ -209,9 +205,9 @@ void literals_free(LiteralSet *set) {
     }
 }
 
-KERNEL bool occurs(const Window *window, const Search *search, const char *at) {
+KERNEL bool occurs(const Window *window, const LiteralSearch *search, const char *at) {
     size_t length = window->literal.length;
-    if ((size_t)(at - search->start) < window->offset ||
+    if (window->bytes != window_at(search->set, at) || (size_t)(at - search->start) < window->offset ||
         search->end - (at - window->offset) < (ptrdiff_t)length)
         return false;
     at -= window->offset;
@@ -221,81 +217,143 @@ KERNEL bool occurs(const Window *window, const Search *search, const char *at) {
     return !differences && !memcmp(at + 8, window->literal.text + 8, length - 8);
 }
 
-/* Looks at block[i * stride] for each bit i of `places`. Returns whether the search is over. */
-KERNEL bool confirm(const LiteralSet *set, Search *search, const char *block, uint64_t places,
-                    size_t stride) {
-    for (; places; places &= places - 1) {
-        const char *at = block + (size_t)__builtin_ctzll(places) * stride;
-        uint32_t bytes = window_at(set, at);
-        for (const Window *window = set->chains[hash_of(bytes, CHAIN_BITS)]; window; window = window->next) {
-            if (window->bytes != bytes || !occurs(window, search, at))
-                continue;
-            if (!search->first) {
-                search->first = at;
-                if (!search->found)
-                    return true;
-                const char *newline = memchr(at, '\n', (size_t)(search->end - at));
-                search->end = newline ? newline : search->end;
-            }
-            search->found[window->index / 64] |= (uint64_t)1 << window->index % 64;
-        }
-    }
-    return false;
+/* The first window, from this one on in its chain, whose literal is there. */
+KERNEL const Window *occurring(const Window *window, const LiteralSearch *search, const char *at) {
+    while (window && !occurs(window, search, at))
+        window = window->next;
+    return window;
 }
 
-static void search_hashed(const LiteralSet *set, Search *search) {
-    size_t stride = set->stride;
-    for (const char *block = search->start; block < search->end; block += HASH_BATCH * stride) {
+/* A window may be at start[i * stride] for each bit i of `places`. */
+typedef struct {
+    const char *start;
+    uint64_t places;
+} Block;
+
+/* Ends the stretch early if its hits might not fit. */
+KERNEL void confirm(LiteralSearch *search, const Block *blocks, size_t count, size_t stride) {
+    const LiteralSet *set = search->set;
+    size_t hits = 0;
+    for (const Block *block = blocks; block < blocks + count; block++) {
+        if (hits > LITERAL_HITS - MASK_BYTES) {
+            search->to = block->start;
+            break;
+        }
+        for (uint64_t places = block->places; places; places &= places - 1) {
+            const char *at = block->start + (size_t)__builtin_ctzll(places) * stride;
+            const Window *window =
+                occurring(set->chains[hash_of(window_at(set, at), CHAIN_BITS)], search, at);
+            search->hits[hits].at = at;
+            search->hits[hits].window = window;
+            hits += window != NULL;
+        }
+    }
+    search->count = hits;
+}
+
+static void search_hashed(LiteralSearch *search) {
+    const LiteralSet *set = search->set;
+    Block blocks[STRETCH_BLOCKS];
+    size_t stride = set->stride, count = 0;
+    const char *start = search->from;
+    for (int left = STRETCH_BLOCKS; left && start < search->end; left--, start += HASH_BATCH * stride) {
         uint64_t places = 0;
-        const char *at = block + HASH_BATCH * stride;
+        const char *at = start + HASH_BATCH * stride;
 #pragma GCC unroll 16
         for (int i = 0; i < HASH_BATCH; i++) {
             at -= stride;
             places = 2 * places + set->filter[hash_of(window_at(set, at), FILTER_BITS)];
         }
-        if (places && confirm(set, search, block, places, stride))
-            return;
+        blocks[count] = (Block){start, places};
+        count += places != 0;
     }
+    search->to = start;
+    confirm(search, blocks, count, stride);
 }
 
 #if defined(__x86_64__)
-KERNEL void search_filtered(const LiteralSet *set, Search *search, const BucketFilter filter,
-                            const size_t depth) {
-    for (const char *block = search->start; block < search->end; block += MASK_BYTES) {
-        const char *end = search->end;
-        uint64_t places = 0;
-        /* With no call in this loop, the tables stay in registers. */
-        while (end - block >= (ptrdiff_t)depth && !(places = filter(&set->buckets, block, depth)))
-            block += MASK_BYTES;
-        /* The filter would read past the padding for the last few bytes. */
-        if (confirm(set, search, block, !places && block < end ? mask_before(block, end) : places, 1))
-            return;
+KERNEL void search_filtered(LiteralSearch *search, const BucketFilter filter, const size_t depth) {
+    const Buckets *buckets = &search->set->buckets;
+    Block blocks[STRETCH_BLOCKS + 1];
+    size_t count = 0;
+    const char *start = search->from, *end = search->end;
+    for (int left = STRETCH_BLOCKS; left && end - start >= (ptrdiff_t)depth; left--, start += MASK_BYTES) {
+        uint64_t places = filter(buckets, start, depth);
+        blocks[count] = (Block){start, places};
+        count += places != 0;
     }
+    /* The filter would read past the padding for the last few bytes. */
+    if (start < end && end - start < (ptrdiff_t)depth) {
+        blocks[count++] = (Block){start, mask_before(start, end)};
+        start = end;
+    }
+    search->to = start;
+    confirm(search, blocks, count, 1);
 }
 
-KERNEL void search_buckets(const LiteralSet *set, Search *search, const BucketFilter filter) {
-    if (set->buckets.depth == SHORTEST_WINDOW)
-        search_filtered(set, search, filter, SHORTEST_WINDOW);
-    else if (set->buckets.depth == SHORTEST_WINDOW + 1)
-        search_filtered(set, search, filter, SHORTEST_WINDOW + 1);
+KERNEL void search_buckets(LiteralSearch *search, const BucketFilter filter) {
+    if (search->set->buckets.depth == SHORTEST_WINDOW)
+        search_filtered(search, filter, SHORTEST_WINDOW);
+    else if (search->set->buckets.depth == SHORTEST_WINDOW + 1)
+        search_filtered(search, filter, SHORTEST_WINDOW + 1);
     else
-        search_filtered(set, search, filter, LONGEST_WINDOW);
+        search_filtered(search, filter, LONGEST_WINDOW);
 }
 
-WIDE static void search_nibbles(const LiteralSet *set, Search *search) {
-    search_buckets(set, search, nibble_places);
+WIDE static void search_nibbles(LiteralSearch *search) {
+    search_buckets(search, nibble_places);
 }
 
-WIDEST_TARGET __attribute__((flatten)) static void search_sextets(const LiteralSet *set, Search *search) {
-    search_buckets(set, search, sextet_places);
+WIDEST_TARGET __attribute__((flatten)) static void search_sextets(LiteralSearch *search) {
+    search_buckets(search, sextet_places);
 }
 #else
 #define search_nibbles search_hashed
 #define search_sextets search_hashed
 #endif
 
-const char *literals_find(const LiteralSet *set, const char *at, const char *end, uint64_t *found) {
-    Search search = {at, end, NULL, found};
-    (set->filter ? search_hashed : set->buckets.sextets ? search_sextets : search_nibbles)(set, &search);
-    return search.first ? search.first : end;
+void literals_begin(LiteralSearch *search, const LiteralSet *set, const char *start, const char *end) {
+    search->set = set;
+    search->start = search->from = search->to = search->line_end = start;
+    search->end = end;
+    search->count = search->next = 0;
+}
+
+/* Whether the next hit is before the limit. It searches further stretches as need be. */
+static inline bool has_hit(LiteralSearch *search, const char *limit) {
+    const LiteralSet *set = search->set;
+    while (search->next == search->count && search->to < limit) {
+        search->from = search->to;
+        search->next = 0;
+        (set->filter ? search_hashed : set->buckets.sextets ? search_sextets : search_nibbles)(search);
+    }
+    return search->next < search->count && search->hits[search->next].at < limit;
+}
+
+static void go_to(LiteralSearch *search, const char *at) {
+    if (at < search->from || at > search->to) {
+        search->from = search->to = at;
+        search->count = search->next = 0;
+    }
+    while (search->next && search->hits[search->next - 1].at >= at)
+        search->next--;
+    while (search->next < search->count && search->hits[search->next].at < at)
+        search->next++;
+}
+
+const char *literals_find(LiteralSearch *search, const char *at, uint64_t *found) {
+    go_to(search, at);
+    search->line_end = search->end;
+    if (!has_hit(search, search->end))
+        return search->end;
+    const char *first = search->hits[search->next].at,
+               *newline = memchr(first, '\n', (size_t)(search->end - first));
+    search->line_end = newline ? newline + 1 : search->end;
+    for (; found && has_hit(search, search->line_end); search->next++) {
+        at = search->hits[search->next].at;
+        for (const Window *window = search->hits[search->next].window; window;
+             window = occurring(window->next, search, at))
+            found[window->index / 64] |= (uint64_t)1 << window->index % 64;
+    }
+    return first;
 }

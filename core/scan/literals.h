@@ -13,8 +13,27 @@ typedef struct LiteralSet LiteralSet;
 LiteralSet *literals_new(const Value *literals, size_t count, const Value *sample, VectorWidth width);
 void literals_free(LiteralSet *set);
 
-/* A byte of some occurrence in the first line of [at, end) that holds a literal, or `end`. No literal holds a
- * newline. The text is padded. Unless `found` is NULL, its bit i is set for each literal i in that line. */
-const char *literals_find(const LiteralSet *set, const char *at, const char *end, uint64_t *found);
+enum { LITERAL_HITS = 256 };
+
+/* A pass over one padded text. Literals are found a stretch at a time, ahead of the lines that are asked for,
+ * which takes far fewer branches than stopping at each. */
+typedef struct {
+    const LiteralSet *set;
+    const char *start, *end;
+    const char *from, *to; /* the stretch */
+    size_t count, next;
+    struct {
+        const char *at;
+        const struct Window *window;
+    } hits[LITERAL_HITS];
+    const char *line_end; /* after the line that was found last */
+} LiteralSearch;
+
+void literals_begin(LiteralSearch *search, const LiteralSet *set, const char *start, const char *end);
+
+/* A byte of some occurrence in the first line from `at` on that holds a literal, or the text's end. `at` is
+ * any line's start, and no literal holds a newline. Unless `found` is NULL, its bit i is set for each literal
+ * i in that line. */
+const char *literals_find(LiteralSearch *search, const char *at, uint64_t *found);
 
 #endif
