@@ -93,7 +93,7 @@ static void a_line_may_hold_more_hits_than_a_stretch(void **state) {
     (void)state;
     char text[3 * 20000] = {0};
     memset(text, 'a', sizeof text - 1);
-    memcpy(text + 20000, "bcd\n\n", 5);
+    memcpy(text + 20000, (const char[]){'b', 'c', 'd', '\n', '\n'}, 5);
     const Value literals[] = {value_text("aaa", 3), value_text("abcd", 4)};
     char *copy = padded(text);
     for (VectorWidth width = WIDTH_PORTABLE; width <= vector_width(); width++) {
