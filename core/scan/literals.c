@@ -214,7 +214,8 @@ KERNEL bool occurs(const Window *window, const LiteralSearch *search, const char
     uint64_t differences = load_word(at) ^ load_word(window->literal.text);
     if (length <= 8)
         return !(differences << 8 * (8 - length));
-    return !differences && !memcmp(at + 8, window->literal.text + 8, length - 8);
+    differences |= load_word(at + length - 8) ^ load_word(window->literal.text + length - 8);
+    return !differences && (length <= 16 || !memcmp(at + 8, window->literal.text + 8, length - 16));
 }
 
 /* The first window, from this one on in its chain, whose literal is there. */
@@ -233,6 +234,8 @@ typedef struct {
 /* Ends the stretch early if its hits might not fit. */
 KERNEL void confirm(LiteralSearch *search, const Block *blocks, size_t count, size_t stride) {
     const LiteralSet *set = search->set;
+    const Window *last = NULL;
+    const char *last_at = search->start;
     size_t hits = 0;
     for (const Block *block = blocks; block < blocks + count; block++) {
         if (hits > LITERAL_HITS - MASK_BYTES) {
@@ -245,7 +248,10 @@ KERNEL void confirm(LiteralSearch *search, const Block *blocks, size_t count, si
                 occurring(set->chains[hash_of(window_at(set, at), CHAIN_BITS)], search, at);
             search->hits[hits].at = at;
             search->hits[hits].window = window;
-            hits += window != NULL;
+            /* In a run of blanks, say, a literal occurs at every byte, and once is enough. */
+            hits += window && (window != last || at != last_at + 1 || window->next);
+            last = window;
+            last_at = at;
         }
     }
     search->count = hits;
