@@ -27,12 +27,22 @@ static inline void read_line(Worker *worker, const char *end) {
     frame->rest = frame->next = line_read(worker->reading.frame_start, end, &frame->head);
 }
 
+/* Tries the rules that have no literal and, on a marked line, the marked ones, all in their order. */
+static inline void apply_in_order(Worker *worker, bool is_marked) {
+    const Plan *plan = worker->plan;
+    const size_t *index = plan->unfiltered_rules, *last = index + plan->unfiltered_count;
+    Rule *marked = is_marked ? first_marked_rule(plan, true) : NULL;
+    while (marked || index < last) {
+        bool takes_marked = marked && (index == last || marked < &plan->rules[*index]);
+        if (apply_rule(worker, takes_marked ? marked : &plan->rules[*index++]))
+            return;
+        marked = takes_marked ? first_marked_rule(plan, true) : marked;
+    }
+}
+
 static inline void scan_marked_line(Worker *worker, const char *end, ArenaMark mark) {
     read_line(worker, end);
-    Rule *rule;
-    do
-        rule = first_marked_rule(worker->plan, true);
-    while (rule && !apply_rule(worker, rule));
+    apply_in_order(worker, true);
     end_frame(worker, mark);
 }
 
@@ -105,19 +115,6 @@ static void scan_digest(Worker *worker, const char *end, ArenaMark mark) {
     }
 }
 
-/* Tries the rules that have no literal and, on a marked line, the marked ones, all in their order. */
-static void apply_with_unfiltered(Worker *worker, bool is_marked) {
-    const Plan *plan = worker->plan;
-    const size_t *index = plan->unfiltered_rules, *last = index + plan->unfiltered_count;
-    Rule *marked = is_marked ? first_marked_rule(plan, true) : NULL;
-    while (marked || index < last) {
-        bool takes_marked = marked && (index == last || marked < &plan->rules[*index]);
-        if (apply_rule(worker, takes_marked ? marked : &plan->rules[*index++]))
-            return;
-        marked = takes_marked ? first_marked_rule(plan, true) : marked;
-    }
-}
-
 static void scan_all_lines(Worker *worker, const char *end, ArenaMark mark) {
     const Frame *frame = &worker->reading.frame;
     while (frame->next < end) {
@@ -125,7 +122,7 @@ static void scan_all_lines(Worker *worker, const char *end, ArenaMark mark) {
         while (frame->next <= found && frame->next < end) {
             begin_frame(worker, frame->next);
             read_line(worker, end);
-            apply_with_unfiltered(worker, found < frame->next);
+            apply_in_order(worker, found < frame->next);
             end_frame(worker, mark);
         }
     }

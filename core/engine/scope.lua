@@ -367,15 +367,16 @@ function Scope:check()
       self:require(name, place)
     end
   end
-  for _, split in ipairs(line and line.splits or {}) do
+  if not line then
+    return
+  end
+  for _, split in ipairs(line.splits) do
     self:require(split.field, place)
   end
-  if line and line.when then
+  if line.when then
     self:define(line.when, place)
   end
-  if line then
-    self:action()
-  end
+  self:action()
 end
 
 return Scope

@@ -1,4 +1,4 @@
-/* No log is read until the list is ready, and scandir takes three times as long to sort a large one. */
+/* No log is read until the list is ready, and scandir takes twice as long to sort a large one. */
 #include "input/folder.h"
 
 #include "value/buffer.h"

@@ -21,9 +21,7 @@ enum {
     STRETCH_BLOCKS = 128,
 };
 
-/* About how many processor cycles it takes to test a place in 64 bytes, to hash a
- * window, and to compare one.
- */
+/* About how many cycles it takes to test a place in 64 bytes, to hash a window, and to compare one. */
 enum { SEXTET_CYCLES = 2, NIBBLE_CYCLES = 6, HASH_CYCLES = 2, CONFIRM_CYCLES = 30 };
 
 typedef struct Window {

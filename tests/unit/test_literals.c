@@ -36,11 +36,13 @@ static const char *check_find(LiteralSearch *search, const Value *literals, size
             holds |= has;
         }
     }
+    LiteralSearch twin = *search;
     bool marks = random_below(4);
     const char *byte = literals_find(search, at, marks ? found : NULL);
     if (marks)
         assert_memory_equal(found, expected, sizeof found);
     assert_ptr_equal(search->line_end, next);
+    assert_ptr_equal(byte, literals_find(&twin, at, marks ? NULL : found));
     assert_true(line == end ? byte == end : byte < next && covers(literals, count, line, next, byte));
     return next;
 }
