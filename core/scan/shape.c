@@ -11,14 +11,14 @@ enum { LONGEST_WORD = 40, LONGEST_QUOTE = 2048 };
 /* A word runs up to a blank or a mark, and is variable if any byte of it is. */
 enum { PLAIN, VARIABLE = 1, BLANK = 2, MARK = 4 };
 
-static const uint8_t CLASSES[256] = {
-    ['0'] = VARIABLE, ['1'] = VARIABLE, ['2'] = VARIABLE, ['3'] = VARIABLE, ['4'] = VARIABLE,
-    ['5'] = VARIABLE, ['6'] = VARIABLE, ['7'] = VARIABLE, ['8'] = VARIABLE, ['9'] = VARIABLE,
-    ['/'] = VARIABLE, ['@'] = VARIABLE, ['*'] = VARIABLE, [0] = VARIABLE,   [' '] = BLANK,
-    ['\t'] = BLANK,   ['\r'] = BLANK,   ['\n'] = BLANK,   ['='] = MARK,     [','] = MARK,
-    [';'] = MARK,     ['|'] = MARK,     ['"'] = MARK,     ['('] = MARK,     [')'] = MARK,
-    ['['] = MARK,     [']'] = MARK,     ['{'] = MARK,     ['}'] = MARK,     ['<'] = MARK,
-    ['>'] = MARK};
+static const uint8_t CLASSES[256] = {['0'] = VARIABLE, ['1'] = VARIABLE, ['2'] = VARIABLE, ['3'] = VARIABLE,
+                                     ['4'] = VARIABLE, ['5'] = VARIABLE, ['6'] = VARIABLE, ['7'] = VARIABLE,
+                                     ['8'] = VARIABLE, ['9'] = VARIABLE, ['/'] = VARIABLE, ['@'] = VARIABLE,
+                                     ['*'] = VARIABLE, [0] = VARIABLE,   [' '] = BLANK,    ['\t'] = BLANK,
+                                     ['\r'] = BLANK,   ['\n'] = BLANK,   ['='] = MARK,     [','] = MARK,
+                                     [';'] = MARK,     ['|'] = MARK,     ['"'] = MARK,     ['('] = MARK,
+                                     [')'] = MARK,     ['['] = MARK,     [']'] = MARK,     ['{'] = MARK,
+                                     ['}'] = MARK,     ['<'] = MARK,     ['>'] = MARK};
 
 static bool names_day_or_month(const char *word) {
     static const char NAMES[] = "JanFebMarAprMayJunJulAugSepOctNovDecMonTueWedThuFriSatSun";

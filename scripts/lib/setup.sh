@@ -3,11 +3,12 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
-BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config liblua5.4-dev libpcre2-dev libisal-dev libzstd-dev
+# GCC 16 and CMake 4.4 are newer than the distributions' own, and must be on PATH already.
+BUILD_PACKAGES=(binutils libc6-dev ninja-build pkg-config liblua5.4-dev libpcre2-dev libisal-dev libzstd-dev
   liblzma-dev libbz2-dev libxxhash-dev libsqlite3-dev tzdata)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(make libcmocka-dev python3-pytest python3-pytest-xdist zstd xz-utils bzip2 lua5.4)
-RHEL_PACKAGES="gcc cmake ninja-build pkgconf lua-devel pcre2-devel isa-l-devel libzstd-devel xz-devel bzip2-devel \
+RHEL_PACKAGES="ninja-build pkgconf lua-devel pcre2-devel isa-l-devel libzstd-devel xz-devel bzip2-devel \
 xxhash-devel sqlite-devel"
 
 # Installs those of the named Debian packages that are missing. Elsewhere it does nothing.
@@ -48,7 +49,8 @@ build() {
   if [[ ! -f $folder/build.ninja ]] || (($#)); then
     [[ -f $folder/build.ninja ]] || echo "Building in $folder" >&2
     if ! log=$(cmake -S "$root" -B "$folder" -G Ninja "$@" 2>&1 </dev/null); then
-      printf '%s\n\nOn RHEL and its like, enable CRB and EPEL, then: dnf install %s\n' "$log" "$RHEL_PACKAGES" >&2
+      printf '%s\n\nThe build needs GCC 16 and CMake 4.4.\n' "$log" >&2
+      printf 'For the libraries on RHEL and its like, enable CRB and EPEL, then: dnf install %s\n' "$RHEL_PACKAGES" >&2
       return 1
     fi
   fi

@@ -33,7 +33,7 @@ install(FILES ${PROJECT_BINARY_DIR}/moonsift.1 DESTINATION ${CMAKE_INSTALL_MANDI
 install(FILES ${here}/moonsift.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME moonsift)
 install(FILES ${here}/moonsift.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _moonsift)
 
-if(top_level)
+if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB TGZ)
   set(CPACK_SOURCE_GENERATOR "")
   set(CPACK_PACKAGE_FILE_NAME moonsift-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})

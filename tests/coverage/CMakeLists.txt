@@ -1,5 +1,5 @@
 # The product with gcov's counters, and a command that also marks each line of Lua that it runs.
-cmake_minimum_required(VERSION 3.19)
+cmake_minimum_required(VERSION 4.4)
 project(coverage C)
 
 add_compile_options(-O1 --coverage)

@@ -1,7 +1,8 @@
 # libFuzzer targets; scripts/fuzz builds and runs them.
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 4.4)
 project(moonsift_fuzz LANGUAGES C)
 
+set(CMAKE_C_STANDARD 23)
 set(MOONSIFT_SANITIZE "fuzzer-no-link,address,undefined" CACHE STRING "")
 add_subdirectory(../.. moonsift EXCLUDE_FROM_ALL)
 target_compile_options(moonsift_core PRIVATE -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/unwatched.txt)
@@ -12,7 +13,7 @@ add_library(rule_lines OBJECT rule_lines.c)
 target_link_libraries(rule_lines PRIVATE PkgConfig::NEEDED)
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source ${targets})
-  get_filename_component(name ${source} NAME_WE)
+  cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
   target_include_directories(${name} PRIVATE ../../core ../../include)

@@ -111,7 +111,7 @@ static bool eat_run(const char **at, const char *any) {
 
 static bool naive_string(const char **at) {
     while (!eat(at, "\"")) {
-        if ((uint8_t) * *at < ' ')
+        if ((uint8_t)**at < ' ')
             return false;
         if (*(*at)++ != '\\' || eat(at, "\"\\/bfnrt"))
             continue;

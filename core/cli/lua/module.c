@@ -315,8 +315,10 @@ static int describe_failure(lua_State *lua) {
 }
 
 static void set_constants(lua_State *lua) {
-#define CONSTANT(name) \
-    { #name, MOONSIFT_##name }
+#define CONSTANT(name)         \
+    {                          \
+        #name, MOONSIFT_##name \
+    }
     static const struct {
         const char *name;
         int value;

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.19)
+cmake_minimum_required(VERSION 4.4)
 project(examples C)
 
 # With -DMOONSIFT_URL=..., builds moonsift from that git repository. Otherwise finds an installed one.
