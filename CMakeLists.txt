@@ -40,7 +40,7 @@ add_executable(moonsift_embed core/script/embed.c)
 target_compile_definitions(moonsift_embed PRIVATE STRIP_CORE=$<CONFIG:Release>)
 target_link_libraries(moonsift_embed PRIVATE PkgConfig::MOONSIFT_LUA)
 add_custom_command(
-  OUTPUT embedded.c
+  OUTPUT embedded.c embedded.c.texts embedded.c.codes
   COMMAND moonsift_embed embedded.c ${PROJECT_SOURCE_DIR} ${embedded_files}
   DEPENDS moonsift_embed ${embedded_paths}
   COMMENT "Embedding Lua"

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from conftest import SAMPLES, needs, run
+from conftest import ROOT, SAMPLES, needs, run
 from hosting import BUILD, SANITIZE, build_host, call, needs_library, pkg_config
 
 pytestmark = needs_library
@@ -84,5 +84,11 @@ def test_a_host_with_another_lua(library, linking, tmp_path):
 
 @needs("c++")
 def test_a_host_in_cpp(tmp_path):
-    program = build_host("host.cpp", tmp_path, "-std=c++11", "-pedantic", compiler="c++")
+    program = build_host("host.cpp", tmp_path, "-std=c++23", "-pedantic", compiler="c++")
     assert call(program, ACCESS).stdout == run(ACCESS, "-o", "csv").out
+
+
+@pytest.mark.parametrize(("language", "standard"), [("c", "c99"), ("c++", "c++11")])
+def test_the_header_suits_hosts_in_older_standards(language, standard):
+    flags = [f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-x", language]
+    assert call("cc", *flags, ROOT / "include" / "moonsift.h").stderr == ""

@@ -119,7 +119,7 @@ int main(int argc, char **argv) {
         fputs("moonsift: out of memory\n", stderr);
         return STATUS_TROUBLE;
     }
-    Terminal terminal = {0};
+    Terminal terminal = {};
     moonsift_console console = {
         .size = sizeof console, .out = write_out, .err = write_err, .context = &terminal};
     describe_terminal(&console);

@@ -8,7 +8,7 @@
 
 enum { WIDEST_BAR = 30, NARROWEST_BAR = 5, PERCENT_WIDTH = 7 };
 
-static const double QUIET_SECONDS = 0.5;
+static constexpr double QUIET_SECONDS = 0.5;
 
 static double now(void) {
     struct timespec time;

@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_PROGRESS_BAR_H
 #define MOONSIFT_PROGRESS_BAR_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

@@ -72,7 +72,7 @@ int moonsift_eval(moonsift *sift, const char *source, moonsift_value *result) {
 
 static void push_console(lua_State *lua, const void *more) {
     const moonsift_console *given = more;
-    moonsift_console console = {0};
+    moonsift_console console = {};
     if (given)
         memcpy(&console, given, given->size < sizeof console ? given->size : sizeof console);
     lua_newtable(lua);

@@ -18,7 +18,7 @@ Program *push_row_program(lua_State *lua, Job *job, int description) {
     lua_getfield(lua, description, "nodes");
     program_build(program, lua, -1);
     program->reading = &job->workers->reading;
-    program->reading->order = (Order){0};
+    program->reading->order = (Order){};
     return program;
 }
 

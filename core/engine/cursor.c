@@ -83,7 +83,7 @@ static const char *problem_of(const Cursor *cursor, char *room, size_t size) {
 }
 
 /* Gives up on the file, because the cursor has run out of bytes. */
-static _Noreturn void refuse_end(lua_State *lua, const Cursor *cursor) {
+[[noreturn]] static void refuse_end(lua_State *lua, const Cursor *cursor) {
     char room[128];
     worker_check(cursor->worker);
     cursor = cursor->file_ended ? cursor->file : cursor;

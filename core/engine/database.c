@@ -123,7 +123,7 @@ static int close_database(lua_State *lua) {
     Database *database = luaL_checkudata(lua, 1, DATABASE);
     sqlite3_finalize(database->statement);
     sqlite3_close(database->handle);
-    *database = (Database){0};
+    *database = (Database){};
     return 0;
 }
 

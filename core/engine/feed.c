@@ -9,7 +9,7 @@
 /* Room before a chunk's bytes for what the last chunk left over, which is nearly always less than a line. */
 enum { HEADROOM = 16 * 1024, CACHE_LINE = 64, SPINS = 2000, CHUNKS_PER_THREAD = 4 };
 
-static const double PIPE_ROUND_SECONDS = 0.2;
+static constexpr double PIPE_ROUND_SECONDS = 0.2;
 
 void feed_fill_head(Feed *feed) {
     Buffer *head = &feed->head;
@@ -151,7 +151,7 @@ size_t feed_read(Feed *feed, void *bytes, size_t length) {
     if (bytes)
         memcpy(bytes, feed->head.bytes + feed->head_taken, got);
     feed->head_taken += got;
-    if (got < length && !stream_ended(feed->stream))
+    if (bytes && got < length && !stream_ended(feed->stream))
         got += stream_read(feed->stream, (char *)bytes + got, length - got);
     feed->position += got;
     atomic_store_explicit(&feed->stored_position, stream_stored_position(feed->stream), memory_order_relaxed);

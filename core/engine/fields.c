@@ -13,13 +13,11 @@ static Arena *scratch_of(const Program *program) {
     return &program->reading->script->scratch;
 }
 
-static const Value *constant(Program *program, Node *node) {
-    (void)program;
+static const Value *constant(Program *, Node *node) {
     return &node->constant;
 }
 
-static const Value *head(Program *program, Node *node) {
-    (void)node;
+static const Value *head(Program *program, Node *) {
     return &program->reading->frame.head;
 }
 
@@ -115,8 +113,7 @@ static const Value *entries(Program *program, Node *node) {
                                  : &NOTHING;
 }
 
-static bool add_name(void *names, const Value *key, const Value *value) {
-    (void)value;
+static bool add_name(void *names, const Value *key, const Value *) {
     Buffer *list = names;
     if (key->type != VALUE_TEXT || !key->length || memchr(key->text, '\0', key->length)) {
         list->length = 0;

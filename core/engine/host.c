@@ -8,10 +8,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-static const double LONGEST_NAP = 0.05;
+static constexpr double LONGEST_NAP = 0.05;
 
-_Static_assert((int)VALUE_BOOL == MOONSIFT_BOOL && (int)VALUE_JSON == MOONSIFT_JSON,
-               "the types are the same");
+static_assert((int)VALUE_BOOL == MOONSIFT_BOOL && (int)VALUE_JSON == MOONSIFT_JSON, "the types are the same");
 
 moonsift_value value_for_host(const Value *value) {
     moonsift_value result = {.type = (int)value->type, .text = ""};
@@ -43,8 +42,7 @@ struct moonsift_call {
     const char *problem;
 };
 
-static bool accept_event(void *context, JsonEvent event, const Value *value) {
-    (void)context, (void)event, (void)value;
+static bool accept_event(void *, JsonEvent, const Value *) {
     return true;
 }
 

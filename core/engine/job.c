@@ -275,7 +275,7 @@ static int close_job(lua_State *lua) {
     free(job->orders);
     pthread_mutex_destroy(&job->lock);
     pthread_cond_destroy(&job->changed);
-    *job = (Job){0};
+    *job = (Job){};
     return 0;
 }
 

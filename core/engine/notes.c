@@ -60,7 +60,7 @@ void notes_clear(Notes *notes) {
     for (size_t i = 0; i < notes->count; i++)
         free(notes->items[i].message);
     free(notes->items);
-    *notes = (Notes){0};
+    *notes = (Notes){};
 }
 
 static void push_place(lua_State *lua, const Place *place) {

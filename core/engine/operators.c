@@ -248,8 +248,7 @@ static const Value *utc_offset(Program *program, Node *node) {
 }
 
 /* Holds the piece of text that a fold is at. */
-static const Value *part(Program *program, Node *node) {
-    (void)program;
+static const Value *part(Program *, Node *node) {
     return &node->own;
 }
 

@@ -136,7 +136,7 @@ static int close_outlet(lua_State *lua) {
     Outlet *outlet = check_outlet(lua, 1);
     courier_finish(outlet->courier);
     buffer_free(&outlet->batch);
-    *outlet = (Outlet){0};
+    *outlet = (Outlet){};
     return 0;
 }
 

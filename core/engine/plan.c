@@ -167,7 +167,7 @@ static int close_plan(lua_State *lua) {
     program_free(&plan->frames);
     program_free(&plan->emitted);
     literals_free(plan->literals);
-    *plan = (Plan){0};
+    *plan = (Plan){};
     return 0;
 }
 

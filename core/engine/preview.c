@@ -19,7 +19,7 @@ static void free_results(Results *results, size_t table_count) {
         table_free(results->tables[i]);
     free((void *)results->tables);
     notes_clear(&results->notes);
-    *results = (Results){0};
+    *results = (Results){};
 }
 
 void job_end_preview(Job *job) {

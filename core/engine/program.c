@@ -107,5 +107,5 @@ void program_free(Program *program) {
             luaL_unref(program->lua, LUA_REGISTRYINDEX, node->held);
     }
     arena_free(&program->memory);
-    *program = (Program){0};
+    *program = (Program){};
 }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const double INTERVAL = 0.1;
+static constexpr double INTERVAL = 0.1;
 
 int moonsift_on_progress(moonsift *sift, moonsift_progress report, void *context) {
     int refusal = instance_enter(sift, BETWEEN_RUNS);

@@ -44,12 +44,12 @@ void pushing_clear(moonsift *sift) {
     sift->stop = false;
     buffer_free(&sift->pushing.gathered);
     failure_clear(&sift->pushing.outcome);
-    sift->pushing = (Pushing){0};
+    sift->pushing = (Pushing){};
 }
 
 /* Should closing fail, the run goes when the script is replaced. */
 static void abandon(moonsift *sift) {
-    Failure ignored = {0};
+    Failure ignored = {};
     pushing_clear(sift);
     instance_ask(sift, &(Request){.function = "abandon", .failure = &ignored});
     failure_clear(&ignored);
@@ -64,7 +64,7 @@ static bool hand_over(moonsift *sift) {
     Stream *stream = !input ? NULL : input->feed ? input->feed->stream : input->pushed;
     if (pushing->outcome.code) {
         sift->failure = pushing->outcome;
-        pushing->outcome = (Failure){0};
+        pushing->outcome = (Failure){};
     } else if (stream && !stream_take_over(stream, &pushing->gathered)) {
         instance_fail(sift, MOONSIFT_NO_MEMORY, "out of memory");
     }

@@ -1,7 +1,7 @@
 #include "engine/relay.h"
 
 void relay_init(Relay *relay) {
-    *relay = (Relay){0};
+    *relay = (Relay){};
     pthread_mutex_init(&relay->lock, NULL);
     pthread_cond_init(&relay->changed, NULL);
 }

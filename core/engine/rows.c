@@ -41,7 +41,7 @@ static const Value *evaluate_on(Program *program, Row *row, Node *node) {
 static uint64_t rank(Selection *selection, Node *sort, Node *filter) {
     Program *program = &selection->program;
     uint64_t total = program->table->dropped;
-    TableCursor cursor = {0};
+    TableCursor cursor = {};
     for (Row *row; (row = table_next(program->table, &cursor));) {
         guard_tick(program->reading->script);
         if (filter && !value_is_true(evaluate_on(program, row, filter)))
@@ -89,14 +89,14 @@ int job_rows(lua_State *lua) {
     Table *table = worker->tables[luaL_checkinteger(lua, 2) - 1];
     /* With no keys there is always one row, so that a count of nothing is 0. */
     if (!table->shape.keeps && !table->shape.key_count)
-        script_need(lua, table_row(table, &(Value){0}));
+        script_need(lua, table_row(table, &(Value){}));
     define_class(lua, SELECTION, methods);
     Selection *selection = new_object(lua, SELECTION, sizeof *selection);
     lua_toclose(lua, -1);
     Program *program = &selection->program;
     lua_getfield(lua, 3, "nodes");
     program_build(program, lua, -1);
-    worker->reading.order = (Order){0};
+    worker->reading.order = (Order){};
     program->reading = &worker->reading;
     program->table = table;
     selection->ranking = (Ranking){.table = table,

@@ -15,7 +15,7 @@ static Table *check_table(lua_State *lua, const Job *job) {
 /* job:pack(table, take): calls the function with each piece. Returns how many kept records were dropped. */
 int job_pack(lua_State *lua) {
     const Table *table = check_table(lua, check_job(lua, 1));
-    for (TableCursor cursor = {0};;) {
+    for (TableCursor cursor = {};;) {
         Buffer *piece = begin_text(lua);
         rows_pack(table, &cursor, PIECE_SIZE, piece);
         if (!piece->length && !piece->failed)
@@ -88,7 +88,7 @@ int job_tabulate(lua_State *lua) {
     Arena *scratch = &script_of(lua)->scratch;
     ArenaMark mark = arena_mark(scratch);
     program->table = table;
-    for (TableCursor cursor = {0}; (program->row = table_next(table, &cursor)); arena_rewind(scratch, mark)) {
+    for (TableCursor cursor = {}; (program->row = table_next(table, &cursor)); arena_rewind(scratch, mark)) {
         program->round++;
         if (filter && !value_is_true(evaluate(program, filter)))
             continue;

@@ -300,7 +300,7 @@ static bool absorb(Worker *into, Worker *from) {
         table_clear(from->tables[i]);
     }
     tally_add(&into->reading.tally, &from->reading.tally);
-    from->reading.tally = (Tally){0};
+    from->reading.tally = (Tally){};
     notes_clear(&from->reading.notes);
     into->reported_bytes += from->reported_bytes;
     from->reported_bytes = 0;

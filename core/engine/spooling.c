@@ -53,6 +53,7 @@ static void read_tags(lua_State *lua, int index, Tags *tags) {
             tags->count == MOST_TAGS)
             luaL_error(lua, "there are at most %d tags, all strings of one length from 1 to 8", MOST_TAGS);
         Case *added = &tags->cases[tags->count++];
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): luaL_error does not return
         memcpy(&added->tag, lua_tostring(lua, -2), tags->tag_size = size);
         Spool *spool = added->filler.spool = check_spool(lua, -1);
         added->size = spool->layout.size;

@@ -73,7 +73,7 @@ static size_t date_length(const Value *stamp) {
 static void add_marks(Years *years, const char *at, const char *end, Buffer *marks) {
     const char *known = NULL;
     size_t column = 0, length = 0;
-    Stamp last = {0};
+    Stamp last = {};
     while (at < end) {
         Value line;
         Stamp stamp;
@@ -165,7 +165,7 @@ static void probe(Years *years, const Stream *stream, Buffer *marks) {
 /* A compressed file's end can only be reached by reading all of it. */
 static void read_ahead(Years *years, const Feed *feed, const char *path, Buffer *marks) {
     Stream *stream = strcmp(path, "-") ? stream_open(path, feed->stop) : NULL;
-    Buffer text = {0};
+    Buffer text = {};
     if (stream && buffer_reserve(&text, HEAD_SIZE)) {
         stream_read(stream, text.bytes, HEAD_SIZE);
         for (size_t got; !*feed->stop && (got = stream_read(stream, text.bytes, HEAD_SIZE));) {
@@ -231,7 +231,7 @@ bool years_start(Years *years, const Feed *feed, const char *path, const YearHin
     *years = (Years){.in_order = given->in_order, .doubted = feed->growing};
     years->newest = (info->regular ? info->modified : time(NULL)) + ZONE_SLACK;
     memcpy(years->layout, given->layout, strlen(given->layout));
-    Buffer marks = {0};
+    Buffer marks = {};
     add_marks(years, feed->head.bytes + feed->head_taken, feed->head.bytes + feed->head.length, &marks);
     /* With no chain, a given year makes each stamp the one nearest to that year's middle. */
     Stamp first = marks.length ? mark_at(&marks, 0)->stamp : (Stamp){.month = 7, .day = 2};
@@ -252,7 +252,7 @@ void years_mark(Years *years, Feed *feed, const Chunk *chunk, const Zone *zone, 
             buffer_add(marks, &(DayMark){.instant = years->latest + DAY / 2}, sizeof(DayMark));
         return;
     }
-    buffer_add(marks, &(DayMark){0}, sizeof(DayMark));
+    buffer_add(marks, &(DayMark){}, sizeof(DayMark));
     add_marks(years, chunk->text, chunk->text + chunk->length, marks);
     if (!feed_await(feed, TURN_YEARS, chunk->ticket))
         return;

@@ -3,7 +3,6 @@
 #include "input/cgroup.h"
 
 #include <sched.h>
-#include <stdbool.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_CODEC_H
 #define MOONSIFT_CODEC_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -19,7 +19,7 @@ static void sort_entries(FolderEntry **entries, FolderEntry **spare, size_t coun
         qsort((void *)entries, count, sizeof(FolderEntry *), compare_names);
         return;
     }
-    uint32_t places[UINT8_MAX + 2] = {0};
+    uint32_t places[UINT8_MAX + 2] = {};
     for (size_t i = 0; i < count; i++)
         places[(uint8_t)(spare[i] = entries[i])->name[depth] + 1]++;
     for (size_t byte = 1; byte <= UINT8_MAX; byte++)
@@ -50,8 +50,8 @@ bool folder_read(Folder *folder, const char *path) {
     DIR *stream = opendir(path);
     if (!stream)
         return false;
-    Arena memory = {0};
-    Buffer pointers = {0};
+    Arena memory = {};
+    Buffer pointers = {};
     int error = gather_entries(stream, &memory, &pointers);
     closedir(stream);
     FolderEntry **spare = (FolderEntry **)arena_take(&memory, pointers.length);

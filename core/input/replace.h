@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_REPLACE_H
 #define MOONSIFT_REPLACE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct Replacement Replacement;

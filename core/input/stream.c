@@ -314,7 +314,7 @@ Loan stream_borrow(Stream *stream, size_t most, size_t least_before) {
     Queue *queue = &source->pushed;
     size_t length = most < queue_length(queue) ? most : queue_length(queue);
     if (!length || queue->taken < least_before)
-        return (Loan){0};
+        return (Loan){};
     Loan loan = {queue->buffer.bytes + queue->taken, length, queue->taken,
                  &source->loans[source->refills % 2]};
     ++*loan.count;

@@ -7,7 +7,6 @@
 #include "value/buffer.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -56,7 +55,7 @@ Loan stream_borrow(Stream *stream, size_t most, size_t least_before);
 static inline void loan_return(Loan *loan) {
     if (loan->bytes)
         --*loan->count;
-    *loan = (Loan){0};
+    *loan = (Loan){};
 }
 
 /* How many pushed bytes have not been read. */

@@ -57,7 +57,7 @@ static bool extend_path(Buffer *path, const char *name) {
 
 static bool report_unreadable(Walk *walk) {
     return errno != ENOMEM &&
-           walk->visit(walk->context, WALK_UNREADABLE, walk->path.bytes, (FileIdentity){0}, errno);
+           walk->visit(walk->context, WALK_UNREADABLE, walk->path.bytes, (FileIdentity){}, errno);
 }
 
 /* What went away after its folder was listed is no fault of the walk's. Whoever opens it will find it gone,
@@ -66,7 +66,7 @@ static bool report_entry(Walk *walk) {
     struct stat status;
     int error = errno;
     if (error == ENOENT && (lstat(walk->path.bytes, &status) || !S_ISLNK(status.st_mode)))
-        return walk->visit(walk->context, WALK_FILE, walk->path.bytes, (FileIdentity){0}, 0);
+        return walk->visit(walk->context, WALK_FILE, walk->path.bytes, (FileIdentity){}, 0);
     errno = error;
     return report_unreadable(walk);
 }

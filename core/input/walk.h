@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_WALK_H
 #define MOONSIFT_WALK_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* An inode of 0 is unknown. */

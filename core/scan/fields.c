@@ -11,7 +11,7 @@ static void destroy(Splitter *splitter) {
 }
 
 void *arena_splitter_new(size_t size, size_t count) {
-    Arena memory = {0};
+    Arena memory = {};
     ArenaSplitter *self = take_zeros(&memory, 1, size);
     if (!self)
         return NULL;

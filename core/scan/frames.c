@@ -12,7 +12,7 @@ KERNEL size_t count(const char *text, size_t length, const char *pair, bool *see
     size_t newlines = 0, i = 0;
     uint8_t nearest = UINT8_MAX; /* 0 once a byte has been one of the pair */
     while (length - i >= LANES) {
-        uint8_t lanes[LANES] = {0}, nearness[LANES];
+        uint8_t lanes[LANES] = {}, nearness[LANES];
         memset(nearness, UINT8_MAX, sizeof nearness);
         size_t steps = (length - i) / LANES < MOST_STEPS ? (length - i) / LANES : MOST_STEPS;
         for (; steps; steps--, i += LANES) {

@@ -51,7 +51,7 @@ JsonSplitter *json_paths_new(const char *const *paths, size_t count, bool fold_c
 }
 
 JsonPath *json_paths_item(const JsonSplitter *self, const JsonPath *from, size_t index) {
-    char key[NUMBER_TEXT_SIZE] = {0};
+    char key[NUMBER_TEXT_SIZE] = {};
     Value number = value_int((int64_t)index);
     return keys_find(&self->steps, from, key, number_write(&number, key));
 }

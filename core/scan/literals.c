@@ -65,7 +65,7 @@ static uint32_t trigram_at(const char *text) {
 }
 
 static void count_bytes(Frequencies *counts) {
-    uint16_t bytes[256] = {0};
+    uint16_t bytes[256] = {};
     for (size_t i = 0; i < counts->sample.length; i++)
         bytes[(uint8_t)counts->sample.text[i]]++;
     for (size_t i = 0; i < 256; i++)
@@ -86,7 +86,7 @@ static float window_cost(const LiteralSet *set, const Frequencies *counts, const
 
 static size_t rarest_offset(const LiteralSet *set, const Frequencies *counts, const Value *literal) {
     size_t best = 0;
-    float least = 0, costs[LONGEST_STRIDE] = {0};
+    float least = 0, costs[LONGEST_STRIDE] = {};
     for (size_t i = 0; i + set->width <= literal->length; i++) {
         costs[i % set->stride] = window_cost(set, counts, literal->text + i);
         float cost = 0;
@@ -157,7 +157,7 @@ static size_t fill_buckets(LiteralSet *set, const Value *literals, size_t count,
 
 /* With buckets of no depth, it filters by hash. */
 static LiteralSet *build(const Value *literals, size_t count, Frequencies *counts, const Buckets *buckets) {
-    Arena memory = {0};
+    Arena memory = {};
     LiteralSet *set = take_zeros(&memory, 1, sizeof *set);
     if (!set)
         return NULL;

@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_PLAIN_TEXT_H
 #define MOONSIFT_PLAIN_TEXT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 bool may_be_made_plain(const char *text, size_t length);

@@ -21,7 +21,7 @@ enum {
     FIRST_WINDOW = 16,
 };
 
-static const double QUICK_WINDOW_SECONDS = 0.2;
+static constexpr double QUICK_WINDOW_SECONDS = 0.2;
 
 /* The JIT compiler of PCRE2 10.42 can crash if an allocation fails, so it has memory put by. */
 typedef struct {
@@ -191,7 +191,7 @@ static bool prepare_matching(Regex *regex, const char *pattern, size_t length) {
 }
 
 Splitter *regex_splitter(const char *pattern, size_t length, RegexError *error) {
-    *error = (RegexError){0};
+    *error = (RegexError){};
     Regex *regex = calloc(1, sizeof *regex);
     if (!regex)
         return NULL;

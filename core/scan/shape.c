@@ -2,7 +2,6 @@
 
 #include "value/cursor.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -248,13 +248,11 @@ WIDE static uint32_t split_many_wide(Splitter *splitter, const Value *texts, siz
     return split_many(splitter, texts, count, rows, true);
 }
 
-static SplitResult split_portable(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
-    (void)scratch;
+static SplitResult split_portable(Splitter *splitter, const char *text, size_t length, Arena *) {
     return split(splitter, text, length, false);
 }
 
-WIDE static SplitResult split_wide(Splitter *splitter, const char *text, size_t length, Arena *scratch) {
-    (void)scratch;
+WIDE static SplitResult split_wide(Splitter *splitter, const char *text, size_t length, Arena *) {
     return split(splitter, text, length, true);
 }
 

@@ -33,7 +33,7 @@ static int trace(lua_State *lua) {
     Stream *stream = stream_open(luaL_checkstring(lua, 1), script_of(lua)->interrupted);
     if (!stream)
         return push_failure(lua, errno);
-    Trail trail = {0};
+    Trail trail = {};
     char print[TRAIL_PRINT_SIZE];
     stream_trace(stream, &trail, length);
     bool plain = stream_info(stream)->plain;

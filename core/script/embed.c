@@ -1,6 +1,7 @@
-/* A build tool: `embed OUT.c ROOT PATH...` writes the table that embedded.h declares. Lua files are also
- * compiled, because parsing them at each start would take longer than most small runs. With STRIP_CORE, the
- * modules that every run needs lose their line numbers and load twice as fast. */
+/* A build tool: `embed OUT.c ROOT PATH...` writes the table that embedded.h declares, and beside it the bytes
+ * that it embeds. Lua files are also compiled, because parsing them at each start would take longer than most
+ * small runs. With STRIP_CORE, the modules that every run needs lose their line numbers and load twice as
+ * fast. */
 #include "embedded.h"
 
 #include <lauxlib.h>
@@ -9,11 +10,11 @@
 
 static const char PROGRAM[] =
     "local target, root = ...\n"
-    "local function literal(bytes)\n"
-    "  local escaped = bytes:gsub('[^%w _.,(){}=]', function(c) return ('\\\\%03o'):format(c:byte()) end)\n"
-    "  return '\"' .. escaped .. '\"'\n"
+    "local function write(path, ...)\n"
+    "  local out = assert(io.open(path, 'wb'))\n"
+    "  assert(assert(out:write(...)):close())\n"
     "end\n"
-    "local paths, codes, entries = {select(3, ...)}, {}, {}\n"
+    "local paths, texts, codes, entries, text_at, code_at = {select(3, ...)}, {}, {}, {}, 0, 0\n"
     "table.sort(paths)\n"
     "for i, path in ipairs(paths) do\n"
     "  assert(#path < path_size, path .. ': the path is too long')\n"
@@ -21,14 +22,17 @@ static const char PROGRAM[] =
     "  local text = file:read('a')\n"
     "  local lean = strip and path:find('^core/%a+/[^/]+$')\n"
     "  local code = path:find('%.lua$') and string.dump(assert(load(text, '@' .. path)), lean) or ''\n"
-    "  codes[i] = ('static const char code%d[] = %s;\\n'):format(i, literal(code))\n"
-    "  entries[i] = ('{%s, %s, %d, code%d, %d},\\n'):format(literal(path), literal(text), #text, i, #code)\n"
+    "  entries[i] = ('{%q, (const char *)texts + %d, %d, (const char *)codes + %d, %d},\\n')\n"
+    "    :format(path, text_at, #text, code_at, #code)\n"
+    "  texts[i], codes[i], text_at, code_at = text, code, text_at + #text, code_at + #code\n"
     "end\n"
-    "local out = assert(io.open(target, 'w'))\n"
-    "assert(out:write('#include \"script/embedded.h\"\\n', table.concat(codes),\n"
-    "                 'const EmbeddedFile embedded_files[] = {\\n', table.concat(entries), '};\\n',\n"
-    "                 'const size_t embedded_file_count = ', #paths, ';\\n'))\n"
-    "assert(out:close())\n";
+    "write(target .. '.texts', table.concat(texts))\n"
+    "write(target .. '.codes', table.concat(codes))\n"
+    "write(target, '#include \"script/embedded.h\"\\n',\n"
+    "      'static const unsigned char texts[] = {\\n#embed \"', target, '.texts\"\\n};\\n',\n"
+    "      'static const unsigned char codes[] = {\\n#embed \"', target, '.codes\"\\n};\\n',\n"
+    "      'const EmbeddedFile embedded_files[] = {\\n', table.concat(entries), '};\\n',\n"
+    "      'const size_t embedded_file_count = ', #paths, ';\\n')\n";
 
 int main(int argc, char **argv) {
     lua_State *lua = luaL_newstate();

@@ -79,7 +79,7 @@ static bool is_in_rule(lua_State *lua, lua_Debug *where) {
 }
 
 /* From here on, every instruction is looked at. */
-static _Noreturn void stop(lua_State *lua, lua_Debug *where, int code) {
+[[noreturn]] static void stop(lua_State *lua, lua_Debug *where, int code) {
     Script *script = script_of(lua);
     char seconds[32];
     script->guard.stopped = code;

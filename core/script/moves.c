@@ -30,7 +30,7 @@ static void add_move(Moves *moves, Move move) {
 
 Moves moves_read(lua_State *lua, int index, const Layout *from, const Layout *to, const char *const *sources,
                  bool by_name) {
-    Moves moves = {0};
+    Moves moves = {};
     bool given = !lua_isnoneornil(lua, index);
     if (given) {
         luaL_checktype(lua, index, LUA_TTABLE);

@@ -15,6 +15,7 @@ static const char *push_word(lua_State *lua, const char **text) {
 static bool parse_type(const char *text, Slot *slot) {
     char *end;
     unsigned long size = strtoul(text + (*text != '\0'), &end, 10);
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): it is checked below
     slot->type = (SlotType)*text;
     slot->size = (uint32_t)size;
     if (*end || !size || size > LARGEST_RECORD)
@@ -28,6 +29,7 @@ static bool parse_type(const char *text, Slot *slot) {
 static void add_slot(lua_State *lua, Layout *layout, const char *word) {
     const char *colon = strchr(word, ':');
     size_t length = colon ? (size_t)(colon - word) : 0;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): parse_type sets the type
     Slot slot = {.offset = (uint32_t)layout->size};
     if (!parse_type(colon ? colon + 1 : word, &slot) || (slot.type == SLOT_PAD) != (length == 0))
         luaL_error(lua,
@@ -36,6 +38,7 @@ static void add_slot(lua_State *lua, Layout *layout, const char *word) {
     if (length >= SLOT_NAME_SIZE || layout->count >= MOST_SLOTS || layout->size + slot.size > LARGEST_RECORD)
         luaL_error(lua, "at `%s`: a layout has at most %d fields, %d bytes, and names of %d letters", word,
                    MOST_SLOTS, LARGEST_RECORD, SLOT_NAME_SIZE - 1);
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): luaL_error does not return
     if (layout_find(layout, memcpy(layout->names[layout->count], word, length)))
         luaL_error(lua, "the layout has two fields named `%s`", layout->names[layout->count]);
     layout->untidy |= (uint32_t)(slot.type == SLOT_TEXT || slot.type == SLOT_PAD)
@@ -63,7 +66,7 @@ Slot layout_slot(lua_State *lua, const Layout *layout, const char *name) {
     const Slot *slot = layout_find(layout, name);
     if (!slot) {
         luaL_error(lua, "the spool has no field `%s`", name);
-        __builtin_unreachable();
+        unreachable();
     }
     return *slot;
 }
@@ -76,7 +79,7 @@ Slot layout_number(lua_State *lua, const Layout *layout, const char *name) {
 }
 
 SlotList layout_list(lua_State *lua, const Layout *layout, const char *names) {
-    SlotList list = {0};
+    SlotList list = {};
     for (const char *word; (word = push_word(lua, &names)); lua_pop(lua, 1)) {
         if (list.count && strcmp(word, "desc") == 0)
             list.slots[list.count - 1].descending = true;

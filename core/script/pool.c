@@ -116,5 +116,5 @@ void pool_free(Pool *pool) {
         ASAN_UNPOISON_MEMORY_REGION(slab, slab_size(--pool->slab_count));
         free(slab);
     }
-    *pool = (Pool){0};
+    *pool = (Pool){};
 }

@@ -3,7 +3,6 @@
 #ifndef MOONSIFT_POOL_H
 #define MOONSIFT_POOL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { POOL_STEP = 8, POOL_LARGEST = 512 };

@@ -14,7 +14,7 @@ enum { UNCOLLECTED_KILOBYTES = 2048 };
 
 void failure_clear(Failure *failure) {
     free(failure->message);
-    *failure = (Failure){0};
+    *failure = (Failure){};
 }
 
 void failure_set(Failure *failure, int code, const char *message) {
@@ -33,7 +33,7 @@ void script_raise(lua_State *lua, int code, const char *format, ...) {
     lua_pushinteger(lua, code);
     lua_setfield(lua, -2, "code");
     lua_error(lua);
-    __builtin_unreachable();
+    unreachable();
 }
 
 void script_no_memory(lua_State *lua) {
@@ -221,7 +221,7 @@ Script *script_new(const atomic_bool *interrupted, lua_CFunction open_engine) {
     script->guard.limit = DEFAULT_RULE_MEMORY;
     script->guard.seconds = DEFAULT_RULE_SECONDS;
     script->lua = lua_newstate(guard_allocate, script);
-    Failure failure = {0};
+    Failure failure = {};
     if (script->lua) {
         *(Script **)lua_getextraspace(script->lua) = script;
         lua_gc(script->lua, LUA_GCGEN, 25, 100);

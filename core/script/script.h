@@ -73,8 +73,8 @@ int script_call(Script *script, lua_CFunction function, void *argument, Failure 
 void script_push_function(lua_State *lua, const char *module, const char *name);
 
 /* The format is lua_pushfstring's. */
-_Noreturn void script_raise(lua_State *lua, int code, const char *format, ...);
-_Noreturn void script_no_memory(lua_State *lua);
+[[noreturn]] void script_raise(lua_State *lua, int code, const char *format, ...);
+[[noreturn]] void script_no_memory(lua_State *lua);
 
 /* Raises unless an allocation succeeded. */
 static inline void *script_need(lua_State *lua, void *allocated) {

@@ -6,10 +6,11 @@
 #include "script/moves.h"
 #include "value/memory.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 static const char SPOOL[] = "spool";
-static const size_t MOST_RECORDS = UINT32_MAX / 8 * 7;
+static constexpr size_t MOST_RECORDS = UINT32_MAX / 8 * 7;
 
 Spool *check_spool(lua_State *lua, int index) {
     return luaL_checkudata(lua, index, SPOOL);
@@ -26,7 +27,7 @@ void spool_show_progress(lua_State *lua) {
 
 void spool_reserve(lua_State *lua, Spool *spool, size_t capacity) {
     size_t size;
-    if (__builtin_mul_overflow(capacity, spool->layout.size, &size))
+    if (ckd_mul(&size, capacity, spool->layout.size))
         script_no_memory(lua);
     void *bytes = script_need(lua, allocate_large(size));
     if (spool->count)

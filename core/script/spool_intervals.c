@@ -12,6 +12,7 @@ typedef struct {
 } Open;
 
 static Open *innermost(const Spool *stack) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a spool with records has bytes
     return stack->count ? (Open *)stack->bytes + stack->count - 1 : NULL;
 }
 
@@ -126,7 +127,7 @@ int spool_locate(lua_State *lua) {
          end = layout_number(lua, &intervals->layout, "end");
     Moves moves = moves_read(lua, 4, &intervals->layout, &spool->layout, (const char *[]){NULL}, false);
     Spool *stack = push_scratch(lua, sizeof(Open), 0);
-    MoveBatch batch = {0};
+    MoveBatch batch = {};
     double last_moment = -INFINITY, last_start = -INFINITY;
     for (size_t i = 0, next = 0; i < spool->count; i++) {
         double time = slot_real(&moment, spool_at(spool, i));

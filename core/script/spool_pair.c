@@ -147,11 +147,11 @@ int spools_pair(lua_State *lua) {
     Spool *pairs = push_spool(lua, &how.layout, merger.left / 2);
     int results = lua_gettop(lua);
     MoveBatch batch;
-    for (Stretch stretch = {0}; (stretch.count = merger_next(&merger, stretch.records, MOVED_AT_ONCE));
+    for (Stretch stretch = {}; (stretch.count = merger_next(&merger, stretch.records, MOVED_AT_ONCE));
          stretch.first += stretch.count) {
         look_up_keys(&how, &keys, &stretch);
         while (waiting.queues->count < keys.keys->count)
-            *(Queue *)spool_extend(lua, waiting.queues) = (Queue){0};
+            *(Queue *)spool_extend(lua, waiting.queues) = (Queue){};
         spool_make_room(lua, waiting.waiters, waiting.waiters->count + stretch.count);
         pair_or_wait(&how, &stretch, &waiting, &batch);
         for (size_t i = 0; i < batch.count; i++)

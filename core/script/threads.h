@@ -3,7 +3,6 @@
 #define MOONSIFT_THREADS_H
 
 #include <pthread.h>
-#include <stdbool.h>
 
 double monotonic_seconds(void);
 

@@ -32,12 +32,12 @@ static bool hold(Value *held, const Value *value, size_t *bytes) {
         *held = *value;
         return true;
     }
-    text = realloc(text, (size_t)value->length + TEXT_PADDING);
-    if (!text)
+    char *room = realloc(text, (size_t)value->length + TEXT_PADDING);
+    if (!room)
         return false;
     *bytes += value->length + TEXT_PADDING;
     *held = *value;
-    held->text = memcpy(text, value->text, value->length);
+    held->text = memcpy(room, value->text, value->length);
     return true;
 }
 

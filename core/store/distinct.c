@@ -154,7 +154,7 @@ static double empty_weight(double x) {
 /* Ertl's improved estimator, which needs no switch of method or table of biases at small counts. Its term
  * for full registers is left out: they take some 2^48 values each. */
 static double estimate(const uint8_t *registers) {
-    uint32_t tally[TOP_RANK + 1] = {0};
+    uint32_t tally[TOP_RANK + 1] = {};
     for (size_t i = 0; i < REGISTERS; i++)
         tally[registers[i]]++;
     double weight = REGISTERS * empty_weight((double)tally[0] / REGISTERS);

@@ -123,7 +123,7 @@ bool histogram_merge(Histogram *into, const Histogram *from, size_t *bytes) {
     if (from->count)
         widen(into, &from->least, &from->greatest);
     into->has_floats |= from->has_floats;
-    for (Cursor cursor = {0}; next_bucket(from, &cursor);)
+    for (Cursor cursor = {}; next_bucket(from, &cursor);)
         if (!add_to_bucket(into, cursor.bucket, cursor.count, bytes))
             return false;
     return true;
@@ -138,7 +138,7 @@ void histogram_free(Histogram *histogram) {
 Value histogram_at(const Histogram *histogram, uint64_t rank) {
     if (rank == 1 || rank >= histogram->count)
         return rank == 1 ? histogram->least : histogram->greatest;
-    Cursor cursor = {0};
+    Cursor cursor = {};
     while (next_bucket(histogram, &cursor) && cursor.count < rank)
         rank -= cursor.count;
     Value middle = value_float(middle_of(cursor.bucket));
@@ -163,7 +163,7 @@ void histogram_save(const Histogram *histogram, Buffer *out) {
     save_number(&histogram->least, out);
     save_number(&histogram->greatest, out);
     int previous = bucket_of(&histogram->least);
-    for (Cursor cursor = {0}; next_bucket(histogram, &cursor); previous = cursor.bucket) {
+    for (Cursor cursor = {}; next_bucket(histogram, &cursor); previous = cursor.bucket) {
         varint_add(out, cursor.bucket - previous);
         varint_add(out, cursor.count);
     }

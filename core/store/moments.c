@@ -28,7 +28,7 @@ static double sum_real(const Sum *sum) {
 /* In several lanes, so that no addition waits for the one before. */
 bool sum_add_reals(Sum *sum, const double *reals, size_t count) {
     enum { LANES = 4 };
-    double high[LANES] = {0}, low[LANES] = {0};
+    double high[LANES] = {}, low[LANES] = {};
     size_t done = 0;
     for (; done + LANES <= count; done += LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {

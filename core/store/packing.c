@@ -175,7 +175,7 @@ static bool unpack_placed(Unpacker *unpacker, Placed *placed) {
 
 static bool unpack_state(Unpacker *unpacker, AccumulatorKind kind, void *state, size_t *bytes) {
     ByteReader *in = unpacker->in;
-    Placed placed = {0};
+    Placed placed = {};
     switch (kind) {
     case ACCUMULATE_COUNT: *(int64_t *)state += unpack_count(in, *(int64_t *)state); return true;
     case ACCUMULATE_SUM: unpack_sum(state, in); return true;

@@ -176,7 +176,7 @@ static bool load_numbers(Quantiles **into, ValueType type, ByteReader *in, size_
 bool quantiles_load(Quantiles **into, ByteReader *in, size_t *bytes) {
     if (varint_read(in, FORM_HISTOGRAM) == FORM_EXACT)
         return load_numbers(into, VALUE_INT, in, bytes) && load_numbers(into, VALUE_FLOAT, in, bytes);
-    Histogram saved = {0};
+    Histogram saved = {};
     size_t passing_bytes = 0;
     bool had_memory = histogram_load(&saved, in, &passing_bytes);
     if (had_memory && (saved.count <= QUANTILES_EXACT_LIMIT || count_of(*into) > INT64_MAX - saved.count))

@@ -55,7 +55,7 @@ void ranking_finish(Ranking *ranking) {
 }
 
 /* Integers come before texts, whose leads have a first byte. */
-static const int64_t LEAD_OF_ZERO = INT64_C(1) << 55;
+static constexpr int64_t LEAD_OF_ZERO = INT64_C(1) << 55;
 
 static uint64_t lead_of(const Table *table, const Row *row) {
     Value key =

@@ -40,7 +40,7 @@ Table *table_new(const TableShape *shape, uint64_t seed) {
 void table_clear(Table *table) {
     for (size_t i = 0; i < table->shape.accumulator_count; i++) {
         AccumulatorKind kind = table->shape.kinds[i];
-        TableCursor cursor = {0};
+        TableCursor cursor = {};
         for (Row *row; accumulator_owns_memory(kind) && (row = table_next(table, &cursor));)
             accumulator_free(kind, row_state(table, row, i));
     }
@@ -274,7 +274,7 @@ static bool drop_worst_rows(Table *table) {
     Table *best = table_new(&table->shape, table->seed);
     Value *columns = calloc(table->shape.key_count + 1, sizeof *columns);
     bool ok = best && columns;
-    TableCursor cursor = {0};
+    TableCursor cursor = {};
     for (Row *row; ok && (row = table_next(table, &cursor));)
         ok = ranking_offer(&ranking, ranked_row(table, row));
     ranking_finish(&ranking);
@@ -283,7 +283,7 @@ static bool drop_worst_rows(Table *table) {
         ok = append_kept(best, columns, (const Order *)ranking.rows[i].row);
     }
     if (ok) {
-        cursor = (TableCursor){0};
+        cursor = (TableCursor){};
         for (const Row *row; (row = table_next(best, &cursor));)
             best->worst = row;
         best->dropped = table->dropped + table->row_count - best->row_count;
@@ -325,13 +325,13 @@ static bool merge_row(Table *into, Row *source, const Value *keys, uint32_t hash
 
 /* Rows go in batches, so that their slots are fetched from memory side by side. */
 bool table_merge(Table *into, const Table *from) {
-    size_t width = from->shape.key_count, count;
+    size_t width = into->shape.key_count, count;
     Value *keys = calloc(MERGE_BATCH * width + 1, sizeof *keys);
-    TableCursor cursor = {0};
+    TableCursor cursor = {};
     bool ok = keys != NULL;
     do {
         Row *rows[MERGE_BATCH];
-        uint32_t hashes[MERGE_BATCH] = {0};
+        uint32_t hashes[MERGE_BATCH] = {};
         for (count = 0; ok && count < MERGE_BATCH && (rows[count] = table_next(from, &cursor)); count++) {
             read_keys(from, rows[count], keys + count * width);
             if (!from->shape.keeps)

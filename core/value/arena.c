@@ -54,7 +54,7 @@ void arena_drop_blocks(Arena *arena, ArenaMark mark) {
 }
 
 void arena_free(Arena *arena) {
-    arena_rewind(arena, (ArenaMark){0});
+    arena_rewind(arena, (ArenaMark){});
     free(arena->block);
-    *arena = (Arena){0};
+    *arena = (Arena){};
 }

@@ -21,7 +21,7 @@ char *buffer_grow(Buffer *buffer, size_t extra) {
 
 void buffer_free(Buffer *buffer) {
     free(buffer->bytes);
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
 }
 
 void buffer_add_u64(Buffer *buffer, uint64_t number) {

@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_CALENDAR_H
 #define MOONSIFT_CALENDAR_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { DAY_SECONDS = 86400, CYCLE_YEARS = 400, CYCLE_DAYS = 146097, LAST_YEAR = 9999 };

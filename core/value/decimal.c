@@ -173,7 +173,7 @@ static void shortest_by_printing(double magnitude, Decimal *decimal) {
 }
 
 Decimal decimal_from_number(const Value *number) {
-    Decimal decimal = {0};
+    Decimal decimal = {};
     if (number->type == VALUE_INT)
         decimal.digits = number->integer < 0 ? 0 - (uint64_t)number->integer : (uint64_t)number->integer;
     else if (number->real != 0 && !shortest_by_places(fabs(number->real), &decimal))

@@ -147,8 +147,7 @@ static size_t escape_for_terminal(Buffer *out, const char *at, size_t left) {
     return length;
 }
 
-static size_t double_quote(Buffer *out, const char *at, size_t left) {
-    (void)at, (void)left;
+static size_t double_quote(Buffer *out, const char *, size_t) {
     buffer_add_string(out, "\"\"");
     return 1;
 }

@@ -164,7 +164,7 @@ static bool take_usual(Cursor *in, Stamp *stamp) {
 }
 
 size_t stamp_read(const char *text, size_t length, const char *layout, Stamp *stamp) {
-    *stamp = (Stamp){0};
+    *stamp = (Stamp){};
     if (!length)
         return 0;
     Cursor in = {text, text + length};

@@ -98,7 +98,7 @@ static bool is_time_word(Cursor name, const char *word) {
 }
 
 static const TimeUnit *find_time_unit(Cursor name) {
-    char symbol[sizeof TIME_UNITS->symbol] = {0};
+    char symbol[sizeof TIME_UNITS->symbol] = {};
     size_t length = cursor_left(&name);
     for (size_t i = 0; i < length && i < sizeof symbol; i++)
         symbol[i] = name.at[i];

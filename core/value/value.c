@@ -4,6 +4,7 @@
 #include "value/number.h"
 
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -47,9 +48,9 @@ int value_compare(const Value *a, const Value *b) {
 
 static bool integer_power(int64_t base, int64_t exponent, int64_t *result) {
     for (*result = 1; exponent > 0; exponent /= 2) {
-        if (exponent % 2 && __builtin_mul_overflow(*result, base, result))
+        if (exponent % 2 && ckd_mul(result, *result, base))
             return false;
-        if (exponent > 1 && __builtin_mul_overflow(base, base, &base))
+        if (exponent > 1 && ckd_mul(&base, base, base))
             return false;
     }
     return exponent == 0;
@@ -64,9 +65,9 @@ static int64_t integer_modulo(int64_t a, int64_t b) {
 /* False if the result is no 64-bit integer. */
 static bool integer_arithmetic(char operation, int64_t a, int64_t b, int64_t *result) {
     switch (operation) {
-    case '+': return !__builtin_add_overflow(a, b, result);
-    case '-': return !__builtin_sub_overflow(a, b, result);
-    case '*': return !__builtin_mul_overflow(a, b, result);
+    case '+': return !ckd_add(result, a, b);
+    case '-': return !ckd_sub(result, a, b);
+    case '*': return !ckd_mul(result, a, b);
     case '^': return integer_power(a, b, result);
     case '%':
         if (b)

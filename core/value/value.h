@@ -2,7 +2,6 @@
 #ifndef MOONSIFT_VALUE_H
 #define MOONSIFT_VALUE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -105,7 +105,7 @@ static bool add_listed_changes(Zone *zone, const Counts *counts, const char *blo
 static bool add_footer(Zone *zone, Cursor in) {
     if (!cursor_take(&in, '\n') || !(in.end = memchr(in.at, '\n', cursor_left(&in))))
         return false;
-    ZoneRule rule = {0};
+    ZoneRule rule = {};
     if (in.at < in.end && !zone_rule_read(in, &rule))
         return false;
     add_rule(zone, &rule);
@@ -147,7 +147,9 @@ static Zone *open_path(const char *path) {
     if (file < 0)
         return unknown_zone();
     Zone *zone = read_file(file);
+    int error = zone ? 0 : errno;
     close(file);
+    errno = error;
     return zone;
 }
 

@@ -30,8 +30,8 @@ static inline bool describe_entry(void *out, const Value *key, const Value *valu
 }
 
 static inline Buffer describe_split(Splitter *splitter, const uint8_t *data, size_t size, char filler) {
-    Buffer out = {0};
-    Arena scratch = {0};
+    Buffer out = {};
+    Arena scratch = {};
     char *text = padded(data, size, filler);
     bool matched = splitter->split(splitter, text, size, &scratch) == SPLIT_MATCH;
     buffer_add_byte(&out, (char)matched);

@@ -1,13 +1,12 @@
 #include "fuzz.h"
 #include "scan/json.h"
 
-static bool accept(void *context, JsonEvent event, const Value *value) {
-    (void)context, (void)event, (void)value;
+static bool accept(void *, JsonEvent, const Value *) {
     return true;
 }
 
 static bool is_valid(const void *bytes, size_t size) {
-    Arena scratch = {0};
+    Arena scratch = {};
     size_t stopped_at;
     char *text = padded(bytes, size, '"');
     bool valid = !json_walk(text, size, &scratch, accept, NULL, &stopped_at);
@@ -18,7 +17,7 @@ static bool is_valid(const void *bytes, size_t size) {
 }
 
 static Buffer describe_fields(const Value *fields, size_t count) {
-    Buffer out = {0};
+    Buffer out = {};
     for (size_t i = 0; i < count; i++)
         encode_json_bytes(&out, &fields[i]);
     return out;
@@ -28,7 +27,7 @@ enum { MOST_PATHS = 8 };
 
 /* A line that fits the skeleton learnt from earlier ones must be read as the grammar reads it. */
 static void check_line(Splitter *learner, Splitter *plain, const uint8_t *data, size_t size) {
-    Arena scratch = {0};
+    Arena scratch = {};
     char *text = padded(data, size, '"');
     Value line = value_text(text, size), row[MOST_PATHS];
     if (learner->split_many(learner, &line, 1, row)) {
@@ -64,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* Whatever we write as JSON must be JSON. */
     char *text = padded(data, size, '\\');
     Value value = is_valid(data, size) ? value_json(text, size) : value_text(text, size);
-    Buffer out = {0};
+    Buffer out = {};
     encode_json(&out, &value);
     require(is_valid(out.bytes, out.length) && !memchr(out.bytes, '\n', out.length));
     buffer_free(&out);

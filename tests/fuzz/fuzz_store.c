@@ -15,9 +15,9 @@ static void open_store(const uint8_t *data, size_t size) {
 }
 
 static void read_every_value(Table *table) {
-    TableCursor cursor = {0};
-    Buffer out = {0};
-    Arena arena = {0};
+    TableCursor cursor = {};
+    Buffer out = {};
+    Arena arena = {};
     bool estimated = false;
     for (Row *row; (row = table_next(table, &cursor));) {
         for (size_t i = 0; i < table->shape.accumulator_count; i++) {
@@ -26,7 +26,7 @@ static void read_every_value(Table *table) {
             encode_json(&out, &value);
         }
     }
-    rows_pack(table, &(TableCursor){0}, SIZE_MAX, &out);
+    rows_pack(table, &(TableCursor){}, SIZE_MAX, &out);
     buffer_free(&out);
     arena_free(&arena);
 }

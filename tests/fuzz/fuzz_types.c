@@ -5,7 +5,7 @@
 #include "value/type.h"
 
 static void convert(const FieldType *type, const Clock *clock, const Value *input) {
-    Arena scratch = {0};
+    Arena scratch = {};
     Value output, again;
     size_t spelling = type_spelling(type, input->text, input->length);
     require(spelling <= input->length);

@@ -17,8 +17,7 @@ static inline moonsift *shared_instance(void) {
     return sift;
 }
 
-static inline int discard(void *context, const char *bytes, size_t length) {
-    (void)context, (void)bytes, (void)length;
+static inline int discard(void *, const char *, size_t) {
     return 0;
 }
 

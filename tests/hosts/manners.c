@@ -28,22 +28,19 @@ static void check_locale(void) {
     foreign_locales += strcmp(half, own_half) != 0;
 }
 
-static int print(void *context, const char *bytes, size_t length) {
-    (void)context;
+static int print(void *, const char *bytes, size_t length) {
     check_locale();
     return fwrite(bytes, 1, length, stdout) != length;
 }
 
-static int local_text(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
-    (void)context, (void)count;
+static int local_text(void *, moonsift_call *call, size_t, const moonsift_value *arguments) {
     char text[32];
     size_t length = (size_t)snprintf(text, sizeof text, "%g", arguments[0].number);
     moonsift_return(call, &(moonsift_value){.type = MOONSIFT_TEXT, .text = text, .length = length});
     return 0;
 }
 
-static void see_progress(void *context, uint64_t done, uint64_t total) {
-    (void)context, (void)done, (void)total;
+static void see_progress(void *, uint64_t, uint64_t) {
     check_locale();
 }
 
@@ -52,7 +49,7 @@ static uintptr_t digest_signals(void) {
     sigset_t mask;
     pthread_sigmask(SIG_SETMASK, NULL, &mask);
     for (int number = 1; number < 32; number++) {
-        struct sigaction action = {0};
+        struct sigaction action = {};
         sigaction(number, NULL, &action);
         digest = digest * 31 + (uintptr_t)action.sa_handler * 2 + (uintptr_t)sigismember(&mask, number);
     }

@@ -8,7 +8,6 @@
 #include <locale.h>
 #include <moonsift.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +32,7 @@ static atomic_long made, live, first_failed, last_failed;
 static void *callers[MOST_ALLOCATIONS];
 static bool recording;
 
-static _Thread_local bool loading_locale;
+static thread_local bool loading_locale;
 
 /* glibc itself leaks if an allocation fails in here. */
 locale_t newlocale(int categories, const char *name, locale_t base) {
@@ -84,8 +83,7 @@ static char bytes[1 << 20];
 static size_t length;
 static uint64_t digest;
 
-static int absorb(void *context, const char *text, size_t size) {
-    (void)context;
+static int absorb(void *, const char *text, size_t size) {
     for (size_t i = 0; i < size; i++)
         digest = digest * 1000003 + (unsigned char)text[i];
     return 0;
@@ -101,8 +99,7 @@ static int absorb_record(void *context, size_t count, const char *const *names,
     return 0;
 }
 
-static int same(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
-    (void)context, (void)count;
+static int same(void *, moonsift_call *call, size_t, const moonsift_value *arguments) {
     moonsift_return(call, arguments);
     return 0;
 }

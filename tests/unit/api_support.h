@@ -45,7 +45,9 @@ static inline char *make_log(size_t lines) {
 /* A file that lasts until the process ends. */
 static inline void write_log(char path[32], size_t lines) {
     FILE *file = tmpfile();
+    assert_non_null(file);
     char *text = make_log(lines);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Stream): a failed assertion does not return
     assert_true(fputs(text, file) >= 0 && fflush(file) == 0);
     snprintf(path, 32, "/proc/self/fd/%d", dup(fileno(file)));
     fclose(file);

@@ -17,8 +17,7 @@ static inline int enter_scratch(void **state) {
     return mkdtemp(folder) ? chdir(folder) : -1;
 }
 
-static inline int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
+static inline int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -39,6 +38,7 @@ static inline void put_bytes(const char *path, const void *bytes, size_t length)
     }
     FILE *file = fopen(path, "w");
     assert_non_null(file);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Stream): a failed assertion does not return
     assert_int_equal(fwrite(bytes, 1, length, file), length);
     fclose(file);
 }

@@ -53,8 +53,8 @@ static inline char *padded(const char *text) {
 
 /* The fields, or all entries, each followed by a space; or "OFFSET: problem". */
 static inline Note outcome(Splitter *splitter, const char *text, bool entries) {
-    Note out = {0};
-    Arena scratch = {0};
+    Note out = {};
+    Arena scratch = {};
     char *copy = padded(text);
     SplitResult result = entries ? splitter->entries(splitter, copy, strlen(text), &scratch, note_entry, &out)
                                  : splitter->split(splitter, copy, strlen(text), &scratch);

@@ -12,8 +12,7 @@ static void expect_limits(const char *membership, uint64_t cpus, uint64_t memory
     assert_int_equal(cgroup_limit(CGROUP_MEMORY, "membership", "root"), memory);
 }
 
-static void version_2_takes_the_tightest_ancestor(void **state) {
-    (void)state;
+static void version_2_takes_the_tightest_ancestor(void **) {
     put_text("root/job/cpu.max", "250000 100000\n");
     put_text("root/job/memory.max", "4000\n");
     put_text("root/job/step:0/cpu.max", "max 100000\n");
@@ -25,8 +24,7 @@ static void version_2_takes_the_tightest_ancestor(void **state) {
     expect_limits("nonsense", UINT64_MAX, UINT64_MAX);
 }
 
-static void version_1_has_a_hierarchy_per_controller(void **state) {
-    (void)state;
+static void version_1_has_a_hierarchy_per_controller(void **) {
     put_text("root/cpu/cpu.cfs_quota_us", "-1\n");
     put_text("root/cpu/job/cpu.cfs_quota_us", "50000\n");
     put_text("root/cpu/job/cpu.cfs_period_us", "100000\n");
@@ -35,8 +33,7 @@ static void version_1_has_a_hierarchy_per_controller(void **state) {
     expect_limits("3:cpu:/\n0::/job\n", UINT64_MAX, UINT64_MAX);
 }
 
-static void affinity_and_resource_limits_count(void **state) {
-    (void)state;
+static void affinity_and_resource_limits_count(void **) {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);

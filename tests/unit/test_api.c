@@ -2,8 +2,7 @@
 
 #include <locale.h>
 
-static void cells_have_their_types(void **state) {
-    (void)state;
+static void cells_have_their_types(void **) {
     moonsift *sift = open_with_calls(0);
     OK(moonsift_set(sift, "by", "'n' .. node as name"));
     OK(moonsift_set(sift, "show",
@@ -26,8 +25,7 @@ static void cells_have_their_types(void **state) {
     moonsift_close(sift);
 }
 
-static void estimates_are_marked(void **state) {
-    (void)state;
+static void estimates_are_marked(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(5000);
     OK(moonsift_set(sift, "show", "count, p50(took)"));
@@ -37,8 +35,7 @@ static void estimates_are_marked(void **state) {
     moonsift_close(sift);
 }
 
-static void mistakes_have_a_code_and_a_message(void **state) {
-    (void)state;
+static void mistakes_have_a_code_and_a_message(void **) {
     moonsift *sift = open_with_calls(0);
     moonsift_value value;
     assert_null(moonsift_open(1u << 20));
@@ -65,8 +62,7 @@ static void mistakes_have_a_code_and_a_message(void **state) {
     moonsift_close(sift);
 }
 
-static void repeated_options_add_up_until_cleared(void **state) {
-    (void)state;
+static void repeated_options_add_up_until_cleared(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(80);
     size_t rows;
@@ -83,8 +79,7 @@ static void repeated_options_add_up_until_cleared(void **state) {
     moonsift_close(sift);
 }
 
-static void peeks_count_every_whole_line(void **state) {
-    (void)state;
+static void peeks_count_every_whole_line(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(MANY_LINES);
     size_t length = strlen(text), lines = 0;
@@ -105,8 +100,7 @@ static void peeks_count_every_whole_line(void **state) {
 }
 
 /* The host's thread joins the workers while it is ahead of them, and a round ends when it falls behind. */
-static void a_long_stream_is_read_once_at_any_pace(void **state) {
-    (void)state;
+static void a_long_stream_is_read_once_at_any_pace(void **) {
     enum { COPIES = 6, PAUSE_MICROSECONDS = 150000 };
     char *text = make_log(MANY_LINES);
     for (char threads[] = "2"; *threads < '5'; ++*threads) {
@@ -134,8 +128,7 @@ static void a_long_stream_is_read_once_at_any_pace(void **state) {
     free(text);
 }
 
-static void closing_ends_a_run_that_is_open(void **state) {
-    (void)state;
+static void closing_ends_a_run_that_is_open(void **) {
     char *text = make_log(MANY_LINES);
     for (size_t length = 13; length < strlen(text); length *= 700) {
         moonsift *sift = open_with_calls(0);
@@ -158,16 +151,14 @@ static int scale(void *factor, moonsift_call *call, size_t count, const moonsift
     return 0;
 }
 
-static int echo_json(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
-    (void)context, (void)count;
+static int echo_json(void *, moonsift_call *call, size_t, const moonsift_value *arguments) {
     moonsift_value value = arguments[0];
     value.type = MOONSIFT_JSON;
     moonsift_return(call, &value);
     return 0;
 }
 
-static void functions_reach_every_worker(void **state) {
-    (void)state;
+static void functions_reach_every_worker(void **) {
     moonsift *sift = open_with_calls(0);
     char path[32];
     int two = 2, three = 3;
@@ -207,8 +198,7 @@ static int see_record(void *context, size_t count, const char *const *names, con
     return ++seen->count == seen->stop_at;
 }
 
-static void records_come_in_order(void **state) {
-    (void)state;
+static void records_come_in_order(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(MANY_LINES);
     Seen seen = {.sift = sift};
@@ -228,8 +218,7 @@ static void records_come_in_order(void **state) {
     moonsift_close(sift);
 }
 
-static void records_keep_every_byte_and_come_at_a_peek(void **state) {
-    (void)state;
+static void records_keep_every_byte_and_come_at_a_peek(void **) {
     moonsift *sift = moonsift_open(MOONSIFT_NO_SITE_RULES);
     Seen seen = {.sift = sift};
     OK(moonsift_on_record(sift, see_record, &seen));
@@ -259,16 +248,14 @@ static void see_progress(void *context, uint64_t done, uint64_t total) {
 }
 
 /* Holds each worker up now and then, so that the run lasts long enough to be reported on. */
-static int dawdle(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
-    (void)context, (void)call, (void)count;
+static int dawdle(void *, moonsift_call *, size_t, const moonsift_value *arguments) {
     return arguments[0].integer % (MANY_LINES / 4) == 1 ? usleep(110000) : 0;
 }
 
-static void progress_counts_stored_bytes(void **state) {
-    (void)state;
+static void progress_counts_stored_bytes(void **) {
     moonsift *sift = open_with_calls(0);
     char path[32];
-    Told told = {0};
+    Told told = {};
     write_log(path, MANY_LINES);
     OK(moonsift_on_progress(sift, see_progress, &told));
     OK(moonsift_define(sift, "dawdle", dawdle, NULL));

@@ -10,22 +10,19 @@ static void check(const DelimitedStyle *style, const char *text, bool entries, c
                 expected);
 }
 
-static void quotes_are_special_only_at_the_start(void **state) {
-    (void)state;
+static void quotes_are_special_only_at_the_start(void **) {
     const DelimitedStyle csv = {",", '"', .most = 9};
     check(&csv, "\"a,\r\n\"\"b\",5\" x,\"c\"d\",\"\",", true, "1 <a,\r\n\"b> 2 <5\" x> 3 <cd\"> 4 <> 5 <> ");
     check(&csv, "a,\"b\"\"", false, "2: the field has no closing quote");
     check(&csv, "", false, "null <> null null ");
 }
 
-static void escapes_are_undone(void **state) {
-    (void)state;
+static void escapes_are_undone(void **) {
     check(&(DelimitedStyle){"\t", .escapes = true, .most = 9}, "\"a\\tb\\\\n\\u0041\\\t\\r\\n", true,
           "1 <\"a\tb\\n\\u0041\\> 2 <\r\n> ");
 }
 
-static void columns_are_counted(void **state) {
-    (void)state;
+static void columns_are_counted(void **) {
     const DelimitedStyle style = {"||", .least = 2, .most = 3};
     check(&style, "a|b", false, "3: the row has fewer columns than the header");
     check(&style, "a|||b", true, "1 <a> 2 <|b> ");
@@ -75,7 +72,7 @@ static const char *naive_row(const DelimitedStyle *style, const char *text, cons
 static void check_rows(const DelimitedStyle *style, const Note *text) {
     char *copy = padded(text->text), *end = copy + text->length;
     for (const char *row = text->text, *stop;; row = stop + 1) {
-        stop = naive_row(style, row, "\n", 0, &(Note){0});
+        stop = naive_row(style, row, "\n", 0, &(Note){});
         const char *start = copy + (row - text->text);
         for (int wide = 0; wide <= vector_available(); wide++) {
             assert_ptr_equal(delimited_row_end(style, start, end, wide), stop ? start + (stop - row) : end);
@@ -88,14 +85,13 @@ static void check_rows(const DelimitedStyle *style, const Note *text) {
     free(copy);
 }
 
-static void random_rows_agree_with_the_reference(void **state) {
-    (void)state;
+static void random_rows_agree_with_the_reference(void **) {
     static const DelimitedStyle styles[] = {
         {",", '"', .most = SIZE_MAX}, {",,", '"', .most = SIZE_MAX}, {"a,", '"', .most = SIZE_MAX}};
     static const char *const pieces[] = {"a", ",", ",", "a,", "\"", "\",\"", "\n", "some more bytes"};
     for (int round = 0; round < 6000; round++) {
         const DelimitedStyle *style = &PICK(styles);
-        Note text = {0}, entries = {0}, fields = {0};
+        Note text = {}, entries = {}, fields = {};
         for (size_t left = random_below(80); left; left--)
             note(&text, "%s", pieces[random_below(round % 4 ? COUNT(pieces) : 4)]);
         naive_row(style, text.text, "", SIZE_MAX, &entries);

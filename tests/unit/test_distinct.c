@@ -11,8 +11,7 @@ static void add_range(Distinct **summary, int64_t from, int64_t to, bool as_text
     }
 }
 
-static void equal_numbers_are_one_value(void **state) {
-    (void)state;
+static void equal_numbers_are_one_value(void **) {
     const Value values[] = {value_int(2),         value_float(2),      value_text("2", 1),
                             value_json("2", 1),   value_int(0),        value_float(-0.0),
                             value_bool(false),    value_text("", 0),   value_float(0.5),
@@ -29,8 +28,7 @@ static void equal_numbers_are_one_value(void **state) {
     distinct_free(summary);
 }
 
-static void exact_then_within_two_percent(void **state) {
-    (void)state;
+static void exact_then_within_two_percent(void **) {
     for (int64_t seed = 0; seed < 4; seed++) {
         Distinct *summary = NULL;
         for (int64_t count = 0, step; count < 1000000; count += step) {
@@ -45,8 +43,7 @@ static void exact_then_within_two_percent(void **state) {
     }
 }
 
-static void merging_equals_adding(void **state) {
-    (void)state;
+static void merging_equals_adding(void **) {
     const int64_t counts[] = {1, 50, DISTINCT_EXACT_LIMIT, DISTINCT_EXACT_LIMIT + 1, 30000};
     for (size_t round = 0; round < 4 * COUNT(counts); round++) {
         Distinct *added = NULL, *merged = NULL;
@@ -54,15 +51,15 @@ static void merging_equals_adding(void **state) {
         add_range(&added, 0, count, true);
         for (int64_t to = count, from; to; to = from) {
             Distinct *part = NULL;
-            Buffer saved = {0};
+            Buffer saved = {};
             from = (int64_t)random_below(to);
             add_range(&part, from - from / 10, to, true);
             distinct_save(part, &saved);
             ByteReader in = reader_of(saved.bytes, saved.length);
             if (random_below(2))
-                assert_true(distinct_merge(&merged, part, &(size_t){0}));
+                assert_true(distinct_merge(&merged, part, &(size_t){}));
             else
-                assert_true(distinct_load(&merged, &in, &(size_t){0}) && !in.failed && in.at == in.end);
+                assert_true(distinct_load(&merged, &in, &(size_t){}) && !in.failed && in.at == in.end);
             buffer_free(&saved);
             distinct_free(part);
         }
@@ -73,13 +70,12 @@ static void merging_equals_adding(void **state) {
     }
 }
 
-static void the_saved_form_is_fixed(void **state) {
-    (void)state;
+static void the_saved_form_is_fixed(void **) {
     Distinct *summary = NULL;
-    Buffer saved = {0};
+    Buffer saved = {};
     Value empty = value_text("", 0); /* whose XXH3 hash is 0x2d06800538d394c2 */
     distinct_save(summary, &saved);
-    assert_true(distinct_add(&summary, &empty, &(size_t){0}));
+    assert_true(distinct_add(&summary, &empty, &(size_t){}));
     distinct_save(summary, &saved);
     EXPECT_SAVED(saved, "\0\0\0\1\xc2\x94\xd3\x38\x05\x80\x06\x2d");
     distinct_free(summary);
@@ -87,17 +83,16 @@ static void the_saved_form_is_fixed(void **state) {
 
 static bool loads(ByteReader in) {
     Distinct *summary = NULL;
-    assert_true(distinct_load(&summary, &in, &(size_t){0}));
+    assert_true(distinct_load(&summary, &in, &(size_t){}));
     assert_in_range(distinct_count(summary, &(bool){false}), 0, 6000);
     distinct_free(summary);
     return !in.failed;
 }
 
-static void damaged_bytes_are_safe(void **state) {
-    (void)state;
+static void damaged_bytes_are_safe(void **) {
     for (int64_t count = 5; count <= 5000; count *= 1000) {
         Distinct *summary = NULL;
-        Buffer saved = {0};
+        Buffer saved = {};
         add_range(&summary, 0, count, false);
         distinct_save(summary, &saved);
         try_damage(&saved, loads);

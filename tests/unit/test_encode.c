@@ -7,7 +7,7 @@
 typedef void Encoder(Buffer *out, const Value *value);
 
 static void check(Encoder *encode, Value value, const char *wanted) {
-    Buffer out = {0};
+    Buffer out = {};
     char *copy = value_has_text(&value) ? bare_copy(value.text, value.length) : NULL;
     if (copy)
         value.text = copy;

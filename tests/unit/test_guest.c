@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 static const unsigned MODES[] = {0, MOONSIFT_NO_THREADS};
 
@@ -26,8 +25,7 @@ static void load_action(moonsift *sift, const char *body) {
     OK(moonsift_set(sift, "format", "runaway"));
 }
 
-static void runaway_rules_are_named(void **state) {
-    (void)state;
+static void runaway_rules_are_named(void **) {
     static const struct {
         const char *body;
         int code;
@@ -60,8 +58,7 @@ static void runaway_rules_are_named(void **state) {
     }
 }
 
-static void limits_hold_while_a_rule_loads(void **state) {
-    (void)state;
+static void limits_hold_while_a_rule_loads(void **) {
     moonsift *sift = open_with_calls(0);
     OK(moonsift_set(sift, "rule-time", "0.1"));
     assert_code(sift, moonsift_load_rule(sift, "slow", "while true do end"), MOONSIFT_LIMIT, "slow.lua:1");
@@ -71,8 +68,7 @@ static void limits_hold_while_a_rule_loads(void **state) {
     moonsift_close(sift);
 }
 
-static void tables_keep_to_their_memory(void **state) {
-    (void)state;
+static void tables_keep_to_their_memory(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(MANY_LINES);
     OK(moonsift_set(sift, "memory", "2M"));
@@ -84,8 +80,7 @@ static void tables_keep_to_their_memory(void **state) {
     moonsift_close(sift);
 }
 
-static void a_round_that_fails_between_calls_is_reported(void **state) {
-    (void)state;
+static void a_round_that_fails_between_calls_is_reported(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(MANY_LINES), *more = make_log(MANY_LINES / 4);
     load_action(sift, "assert(took < 390000, 'too late')");
@@ -100,8 +95,7 @@ static void a_round_that_fails_between_calls_is_reported(void **state) {
     moonsift_close(sift);
 }
 
-static void a_failure_reaches_a_host_that_keeps_pushing(void **state) {
-    (void)state;
+static void a_failure_reaches_a_host_that_keeps_pushing(void **) {
     moonsift *sift = open_with_calls(0);
     char *text = make_log(MANY_LINES);
     load_action(sift, "assert(took < 300000, 'too late')");
@@ -114,13 +108,11 @@ static void a_failure_reaches_a_host_that_keeps_pushing(void **state) {
     moonsift_close(sift);
 }
 
-static int pause_briefly(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
-    (void)context, (void)call, (void)count, (void)arguments;
+static int pause_briefly(void *, moonsift_call *, size_t, const moonsift_value *) {
     return usleep(1000);
 }
 
-static void the_time_limit_is_for_one_call(void **state) {
-    (void)state;
+static void the_time_limit_is_for_one_call(void **) {
     char *text = make_log(1200);
     moonsift *sift = open_with_calls(0);
     OK(moonsift_define(sift, "pause", pause_briefly, NULL));
@@ -135,14 +127,12 @@ static void the_time_limit_is_for_one_call(void **state) {
 static moonsift *_Atomic signalled;
 static atomic_bool looping;
 
-static int announce(void *context, moonsift_call *call, size_t count, const moonsift_value *arguments) {
-    (void)context, (void)call, (void)count, (void)arguments;
+static int announce(void *, moonsift_call *, size_t, const moonsift_value *) {
     looping = true;
     return 0;
 }
 
-static void interrupt_signalled(int number) {
-    (void)number;
+static void interrupt_signalled(int) {
     moonsift_interrupt(signalled);
 }
 
@@ -156,8 +146,7 @@ static void *interrupt_when_looping(void *by_signal) {
     return NULL;
 }
 
-static void interrupts_end_a_run(void **state) {
-    (void)state;
+static void interrupts_end_a_run(void **) {
     char path[32];
     write_log(path, MANY_LINES);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = interrupt_signalled}, NULL);
@@ -194,8 +183,7 @@ static void *run_neighbour(void *argument) {
     return NULL;
 }
 
-static void instances_share_nothing(void **state) {
-    (void)state;
+static void instances_share_nothing(void **) {
     char path[32], where[32], *text = make_log(MANY_LINES);
     Neighbour neighbours[4];
     write_log(path, MANY_LINES);

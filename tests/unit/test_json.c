@@ -9,8 +9,7 @@ static void check(const char *text, const char *const *paths, size_t count, cons
                 json_splitter(paths, count, false, vector_available()), text, !paths, expected);
 }
 
-static void values_have_their_types(void **state) {
-    (void)state;
+static void values_have_their_types(void **) {
     check(" [1, -2.5e1,true ,false,null,\"x\",[ ],{}]\r\n",
           PATHS("1", "2", "3", "4", "5", "6", "7", "8", "9"), "1 -25f true false null <x> `[ ]` `{}` null ");
     check("[-9223372036854775808,9223372036854775808,-9223372036854775809,1e999,1e19]",
@@ -20,22 +19,19 @@ static void values_have_their_types(void **state) {
     check("\"\\ud83d\\u0041\\ude00\\ud83d\"", PATHS(""), "<\uFFFDA\uFFFD\uFFFD> ");
 }
 
-static void dots_step_or_belong_to_keys(void **state) {
-    (void)state;
+static void dots_step_or_belong_to_keys(void **) {
     check("{\"a\":{\"b.c\":1,\"d\":[5,{\"e\":6}]},\"a.f\":{\"g\":2},\"\\u0068\":3,\"\":{\"\":4}}",
           PATHS("a.b.c", "a.d.2.e", "a.f.g", "h", "h", ".", "a.d", "e", "a.d.0"),
           "1 6 2 3 3 4 `[5,{\"e\":6}]` null null ");
 }
 
-static void the_last_of_repeated_keys_wins(void **state) {
-    (void)state;
+static void the_last_of_repeated_keys_wins(void **) {
     check("{\"a\":1,\"a\":null}", PATHS("a"), "null ");
     check("{\"a\":{\"b\":{\"c\":1}},\"a\":{\"d\":2}}", PATHS("a.b.c", "a.d"), "null 2 ");
     check("{\"a.b\":1,\"a\":{\"c\":2},\"a\":3}", PATHS("a.b", "a.c", "a"), "1 null 3 ");
 }
 
-static void null_is_seen_and_absent_is_not(void **state) {
-    (void)state;
+static void null_is_seen_and_absent_is_not(void **) {
     Splitter *splitter = json_splitter(PATHS("a", "b", "c"), false, false);
     outcome(splitter, "{\"a\":null,\"c\":1}", false);
     Note second = outcome(splitter, "{}", false);
@@ -44,15 +40,13 @@ static void null_is_seen_and_absent_is_not(void **state) {
     splitter->destroy(splitter);
 }
 
-static void entries_are_the_top_members(void **state) {
-    (void)state;
+static void entries_are_the_top_members(void **) {
     check("{\"a\":{\"b\":[1]},\"a\":\"\\t\"}", NULL, 0, "<a> `{\"b\":[1]}` <a> <\t> ");
     check("[7,{\"k\":8},9]", NULL, 0, "1 7 2 `{\"k\":8}` 3 9 ");
     check("7", NULL, 0, "0: the JSON value is neither a map nor a list");
 }
 
-static void problems_say_where_and_why(void **state) {
-    (void)state;
+static void problems_say_where_and_why(void **) {
     static const char *const cases[][2] = {
         {"", "0: a JSON value was expected"},
         {"[1,]", "3: a JSON value was expected"},
@@ -70,9 +64,8 @@ static void problems_say_where_and_why(void **state) {
         check(cases[i][0], PATHS("a"), cases[i][1]);
 }
 
-static void depth_is_limited(void **state) {
-    (void)state;
-    char text[2 * JSON_MAX_DEPTH + 2] = {0};
+static void depth_is_limited(void **) {
+    char text[2 * JSON_MAX_DEPTH + 2] = {};
     memset(text, '[', JSON_MAX_DEPTH);
     memset(text + JSON_MAX_DEPTH, ']', JSON_MAX_DEPTH);
     check(text, PATHS("a"), "null ");
@@ -87,13 +80,12 @@ static bool note_event(void *context, JsonEvent event, const Value *value) {
     return !value || value->type != VALUE_BOOL || value->integer;
 }
 
-static void a_walk_visits_in_order_until_stopped(void **state) {
-    (void)state;
+static void a_walk_visits_in_order_until_stopped(void **) {
     const char *text = "{\"a\":[1,{}],\"b\":false,\"c\":2}";
     char *copy = padded(text);
-    Note out = {0};
+    Note out = {};
     size_t stopped_at;
-    assert_null(json_walk(copy, strlen(text), &(Arena){0}, note_event, &out, &stopped_at));
+    assert_null(json_walk(copy, strlen(text), &(Arena){}, note_event, &out, &stopped_at));
     assert_string_equal(out.text, "{:<a> [=1 {)):<b> =false ");
     free(copy);
 }
@@ -176,12 +168,11 @@ static void write_random(Note *out, int depth) {
     }
 }
 
-static void damaged_documents_agree_with_the_reference(void **state) {
-    (void)state;
+static void damaged_documents_agree_with_the_reference(void **) {
     const char *paths[] = {"a", "a.b", "b.1", "2.a"};
     Splitter *splitter = json_splitter(paths, COUNT(paths), false, false);
     for (int round = 0; round < 20000; round++) {
-        Note text = {0};
+        Note text = {};
         write_random(&text, 3);
         if (round % 3)
             text.text[random_below(text.length)] = PICK("\"\\{}[],:0-.e \t\x1f\x80");

@@ -61,11 +61,10 @@ static void check(const LiteralSet *set, const Value *literals, size_t count, co
     } while (at < end);
 }
 
-static void random_sets_agree_with_memmem(void **state) {
-    (void)state;
+static void random_sets_agree_with_memmem(void **) {
     static const size_t counts[] = {0, 1, 2, 8, 9, 20, 32, 33, 64, 65, MOST_LITERALS};
     for (int round = 0; round < 3000; round++) {
-        char spellings[MOST_LITERALS][LONGEST], text[20000] = {0};
+        char spellings[MOST_LITERALS][LONGEST], text[20000] = {};
         Value literals[MOST_LITERALS];
         size_t count = PICK(counts), shortest = LITERAL_MIN_LENGTH + random_below(7);
         size_t length = LONGEST + random_below(round % 25 ? 400 : sizeof text - LONGEST);
@@ -91,15 +90,14 @@ static void random_sets_agree_with_memmem(void **state) {
     }
 }
 
-static void a_line_may_hold_more_hits_than_a_stretch(void **state) {
-    (void)state;
-    char text[3 * 20000] = {0};
+static void a_line_may_hold_more_hits_than_a_stretch(void **) {
+    char text[3 * 20000] = {};
     memset(text, 'a', sizeof text - 1);
     memcpy(text + 20000, (const char[]){'b', 'c', 'd', '\n', '\n'}, 5);
     const Value literals[] = {value_text("aaa", 3), value_text("abcd", 4)};
     char *copy = padded(text);
     for (VectorWidth width = WIDTH_PORTABLE; width <= vector_width(); width++) {
-        LiteralSet *set = literals_new(literals, COUNT(literals), &(Value){0}, width);
+        LiteralSet *set = literals_new(literals, COUNT(literals), &(Value){}, width);
         for (int round = 0; round < 10; round++)
             check(set, literals, COUNT(literals), copy, copy + sizeof text - 1);
         literals_free(set);

@@ -14,8 +14,8 @@ static TableShape every_kind(void) {
 }
 
 static Buffer packed(const Table *table) {
-    Buffer bytes = {0};
-    rows_pack(table, &(TableCursor){0}, SIZE_MAX, &bytes);
+    Buffer bytes = {};
+    rows_pack(table, &(TableCursor){}, SIZE_MAX, &bytes);
     return bytes;
 }
 
@@ -44,14 +44,13 @@ static bool unpack_into(Table *table, Table *paths, const char *bytes, size_t le
     return !in.failed;
 }
 
-static void values_survive(void **state) {
-    (void)state;
+static void values_survive(void **) {
     Table *table = filled(), *copy = table_new(&table->shape, 2);
     Table *paths = table_new(&(TableShape){.key_count = 1}, 3);
     Buffer bytes = packed(table);
     assert_true(unpack_into(copy, paths, bytes.bytes, bytes.length, false));
     assert_int_equal(copy->row_count, 5);
-    TableCursor in_table = {0}, in_copy = {0};
+    TableCursor in_table = {}, in_copy = {};
     for (Row *row, *twin; (row = table_next(table, &in_table)) && (twin = table_next(copy, &in_copy));) {
         for (size_t kind = 0; kind < KINDS; kind++) {
             bool estimated = false;
@@ -68,8 +67,7 @@ static void values_survive(void **state) {
     table_free(paths);
 }
 
-static void any_bytes_are_safe(void **state) {
-    (void)state;
+static void any_bytes_are_safe(void **) {
     Table *table = filled(), *paths = table_new(&(TableShape){.key_count = 1}, 3);
     Buffer sound = packed(table);
     unsigned seed = 1, refused = 0;

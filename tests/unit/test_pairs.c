@@ -11,8 +11,7 @@ static void check(const PairStyle *style, const char *text, bool entries, const 
                 pairs_splitter(style, keys, COUNT(keys), vector_available()), text, entries, expected);
 }
 
-static void blanks_separate_pairs(void **state) {
-    (void)state;
+static void blanks_separate_pairs(void **) {
     check(&logfmt, " a=x=y \tb= c d=\"1 \\\"2\\\" \\q\\u00e9\" e=\"x y\"z", true,
           "<a> <x=y> <b> <> <c> <> <d> <1 \"2\" \\qé> <e> <\"x y\"z> ");
     check(&logfmt, "a=1 A=3 a=2", false, "<2> null null <2> ");
@@ -22,15 +21,13 @@ static void blanks_separate_pairs(void **state) {
           "<a> <\" x> <b> <\\> ");
 }
 
-static void lines_hold_keys_with_blanks(void **state) {
-    (void)state;
+static void lines_hold_keys_with_blanks(void **) {
     check(&lines, "A = \"x = y\" \r\n\nbanner\n long name@1 OF A KEY\t= 2\r\nb =\r", false,
           "<\"x = y\"> <2> <> <\"x = y\"> ");
     check(&lines, "long name`1 of a key = 2", false, "null null null null ");
 }
 
-static void blanks_can_assign(void **state) {
-    (void)state;
+static void blanks_can_assign(void **) {
     check(&(PairStyle){'\n', .assign = ' '}, "a   one two  \n=====\n b\t\nc 3", true,
           "<a> <one two> <b> <> <c> <3> ");
     check(&(PairStyle){' ', .assign = ' '}, " a  1  b\t2", true, "<a> <1> <b> <2> ");
@@ -70,12 +67,11 @@ static void naive_pairs(const char *text, Note *out) {
         note(out, "0: the text has no key with a value");
 }
 
-static void random_texts_agree_with_the_reference(void **state) {
-    (void)state;
+static void random_texts_agree_with_the_reference(void **) {
     static const char *const pieces[] = {"a", "b",  "=",  "=", ",",  ",",
                                          " ", "\t", "\"", "'", "\\", "thirty bytes, nearly, of other"};
     for (int round = 0; round < 10000; round++) {
-        Note text = {0}, expected = {0};
+        Note text = {}, expected = {};
         for (size_t left = random_below(40); left; left--)
             note(&text, "%s", PICK(pieces));
         naive_pairs(text.text, &expected);

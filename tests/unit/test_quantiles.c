@@ -41,7 +41,7 @@ static Quantiles *merged_from_pieces(const Value *values, size_t count) {
     for (size_t bytes = 0, piece; count; count -= piece) {
         piece = 1 + random_below(count);
         Quantiles *part = summary_of(values + count - piece, piece);
-        Buffer saved = {0};
+        Buffer saved = {};
         quantiles_save(part, &saved);
         ByteReader in = reader_of(saved.bytes, saved.length);
         if (random_below(2))
@@ -77,8 +77,7 @@ static void check(Shape shape, size_t count) {
     quantiles_free(merged);
 }
 
-static void exact_then_within_one_percent_in_any_order(void **state) {
-    (void)state;
+static void exact_then_within_one_percent_in_any_order(void **) {
     const size_t counts[] = {1, 2, 3, 100, QUANTILES_EXACT_LIMIT, QUANTILES_EXACT_LIMIT + 1, 20000};
     for (Shape shape = 0; shape < SHAPES; shape++)
         for (size_t i = 0; i < COUNT(counts); i++)
@@ -86,8 +85,7 @@ static void exact_then_within_one_percent_in_any_order(void **state) {
     assert_int_equal(quantiles_at(NULL, 500000, &(bool){false}).type, VALUE_NULL);
 }
 
-static void memory_follows_the_need(void **state) {
-    (void)state;
+static void memory_follows_the_need(void **) {
     Quantiles *summary = NULL;
     size_t bytes = 0;
     for (int i = 1; i <= 10000; i++) {
@@ -99,15 +97,14 @@ static void memory_follows_the_need(void **state) {
 }
 
 static Buffer saved_form(const Value *values, size_t count) {
-    Buffer saved = {0};
+    Buffer saved = {};
     Quantiles *summary = summary_of(values, count);
     quantiles_save(summary, &saved);
     quantiles_free(summary);
     return saved;
 }
 
-static void the_saved_form_is_fixed(void **state) {
-    (void)state;
+static void the_saved_form_is_fixed(void **) {
     static Value values[3000];
     Buffer saved = saved_form((Value[]){value_int(-3), value_float(0.5), value_int(64)}, 3);
     EXPECT_SAVED(saved, "\0\2\5\x80\1\1\0\0\0\0\0\0\xe0\x3f");
@@ -121,7 +118,7 @@ static void the_saved_form_is_fixed(void **state) {
 
 static bool loads(ByteReader in) {
     Quantiles *summary = NULL;
-    assert_true(quantiles_load(&summary, &in, &(size_t){0}));
+    assert_true(quantiles_load(&summary, &in, &(size_t){}));
     Value low = quantiles_at(summary, 100000, &(bool){false}),
           high = quantiles_at(summary, 900000, &(bool){false});
     assert_true(value_compare(&low, &high) <= 0);
@@ -129,8 +126,7 @@ static bool loads(ByteReader in) {
     return !in.failed;
 }
 
-static void damaged_bytes_are_safe(void **state) {
-    (void)state;
+static void damaged_bytes_are_safe(void **) {
     static Value values[2100];
     for (Shape shape = 0; shape < SHAPES; shape++) {
         for (size_t i = 0; i < COUNT(values); i++)

@@ -20,11 +20,10 @@ static Splitter *compiled(const char *start, const char *body) {
 }
 
 /* PCRE2 does not know that the second is anchored, so no first byte is ruled out for it. */
-static void ruling_out_first_bytes_changes_no_match(void **state) {
-    (void)state;
-    Arena scratch = {0};
+static void ruling_out_first_bytes_changes_no_match(void **) {
+    Arena scratch = {};
     for (int round = 0; round < 3000; round++) {
-        char body[100], text[TEXT_PADDING + 4] = {0};
+        char body[100], text[TEXT_PADDING + 4] = {};
         snprintf(body, sizeof body, "%s%s%s%s", PICK(PIECES), PICK(PIECES), round % 3 ? "" : "|",
                  PICK(PIECES));
         Splitter *anchored = compiled("^", body), *same = compiled("(?<![\\s\\S])", body);

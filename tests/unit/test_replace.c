@@ -34,8 +34,7 @@ static mode_t mode_of(const char *path) {
     return status.st_mode;
 }
 
-static void content_changes_only_at_commit(void **state) {
-    (void)state;
+static void content_changes_only_at_commit(void **) {
     umask(027);
     assert_true(replace_commit(written("file", "old"), true, true));
     assert_int_equal(mode_of("file"), S_IFREG | 0640);
@@ -51,8 +50,7 @@ static void content_changes_only_at_commit(void **state) {
     expect_no_temporary();
 }
 
-static void links_keep_pointing(void **state) {
-    (void)state;
+static void links_keep_pointing(void **) {
     mkdir("d", 0700);
     put_link("link", "d/link");
     put_link("d/link", "target");
@@ -66,8 +64,7 @@ static void links_keep_pointing(void **state) {
     assert_true(!replace_begin("missing/file") && errno == ENOENT);
 }
 
-static void fifos_and_descriptors_are_written_directly(void **state) {
-    (void)state;
+static void fifos_and_descriptors_are_written_directly(void **) {
     mkfifo("fifo", 0600);
     int reader = open("fifo", O_RDONLY | O_NONBLOCK);
     assert_true(replace_commit(written("fifo", "through"), true, false));
@@ -80,8 +77,7 @@ static void fifos_and_descriptors_are_written_directly(void **state) {
     expect_read(log, "first second");
 }
 
-static void a_failed_write_is_never_committed(void **state) {
-    (void)state;
+static void a_failed_write_is_never_committed(void **) {
     struct rlimit usual;
     put_text("file", "old");
     Replacement *replacement = written("file", "new");

@@ -15,7 +15,7 @@ static const char *const SHAPES[] = {
 static Note fill(const char *shape, size_t choice) {
     static const char *const scalars[][5] = {{"0", "-12.5", "1e400", "true", "null"},
                                              {"\"\"", "\"x\"", "\"\\n\\\"\"", "\"é\"", "\"\\\\\""}};
-    Note text = {0};
+    Note text = {};
     for (; *shape; shape++) {
         if (*shape != '#')
             note(&text, "%c", *shape);
@@ -40,7 +40,7 @@ static int check_batch(Splitter *splitter, Splitter *plain, const char *shape, s
     }
     uint32_t fitted = splitter->split_many(splitter, padded_texts, SPLIT_BATCH, rows);
     for (size_t i = 0; i < SPLIT_BATCH; i++) {
-        Note got = fitted >> i & 1 ? (Note){0} : outcome(splitter, texts[i].text, false);
+        Note got = fitted >> i & 1 ? (Note){} : outcome(splitter, texts[i].text, false);
         for (size_t field = 0; fitted >> i & 1 && field < splitter->count; field++)
             note_value(&got, &rows[i * splitter->count + field]);
         Note expected = outcome(plain, texts[i].text, false);
@@ -50,8 +50,7 @@ static int check_batch(Splitter *splitter, Splitter *plain, const char *shape, s
     return __builtin_popcount(fitted);
 }
 
-static void what_fits_a_skeleton_is_what_the_grammar_reads(void **state) {
-    (void)state;
+static void what_fits_a_skeleton_is_what_the_grammar_reads(void **) {
     const char *paths[] = {"a", "a", "b.c", "b.d.2", "e", "3", "b.d.1"};
     int fitted = 0;
     for (int round = 0; round < 300; round++) {
@@ -67,8 +66,7 @@ static void what_fits_a_skeleton_is_what_the_grammar_reads(void **state) {
     assert_true(fitted > 300 * SPLIT_BATCH);
 }
 
-static void a_new_shape_is_learnt(void **state) {
-    (void)state;
+static void a_new_shape_is_learnt(void **) {
     const char *paths[] = {"a"};
     Splitter *splitter = json_splitter(paths, 1, false, false),
              *plain = json_splitter(paths, 1, false, false);

@@ -18,8 +18,7 @@ static const char *const packer_names[] = {"gzip", "zstd", "xz", "bzip2"};
 static char text[700000];
 static const size_t read_sizes[] = {1, 3, 4096, sizeof text + 1};
 
-static int make_text(void **state) {
-    (void)state;
+static int make_text(void **) {
     for (size_t i = 0; i < sizeof text; i++)
         text[i] = i % 64 < 20 ? "GET /index.html 200 "[i % 64] : (char)('a' + random_below(26));
     return 0;
@@ -92,7 +91,7 @@ static void expect_between(const char *stored, size_t length, const char *expect
                            const char *problem) {
     put_bytes("input", stored, length);
     for (size_t i = length < 5000 ? 0 : 2; i < COUNT(read_sizes); i++) {
-        Buffer got = {0};
+        Buffer got = {};
         expect_rest(stream_open("input", NULL), read_sizes[i], &got, expected, least, most, problem);
         Stream *stream = stream_pushed();
         for (size_t at = 0, piece; at < length; at += piece) {
@@ -120,24 +119,22 @@ static const char *phrase(Packer packer, const char *ending) {
     return words;
 }
 
-static void text_like_a_signature_stays_text(void **state) {
-    (void)state;
+static void text_like_a_signature_stays_text(void **) {
     const char *texts[] = {"",  "B",   "BZh",  "BZh9 is a name\n", "BZh91AY&S!",
                            "(", "P*M", "\xff", "\xef\xbb\xbfx"};
     for (size_t i = 0; i < COUNT(texts); i++)
         expect_between(texts[i], strlen(texts[i]), texts[i], strlen(texts[i]), strlen(texts[i]), "");
 }
 
-static void every_member_is_read(void **state) {
-    (void)state;
+static void every_member_is_read(void **) {
     EACH_PACKER(packer) {
-        Buffer stored = {0};
+        Buffer stored = {};
         pack(&stored, packer, text, 0);
         expect(&stored, 0, "");
         pack(&stored, packer, text, 500);
         pack(&stored, packer, text + 500, 300);
         expect(&stored, 800, "");
-        buffer_add(&stored, (char[12]){0}, 12);
+        buffer_add(&stored, (char[12]){}, 12);
         expect(&stored, 800, "");
         buffer_add_string(&stored, "junk");
         expect(&stored, 800, phrase(packer, "is followed by other bytes"));
@@ -148,17 +145,15 @@ static void every_member_is_read(void **state) {
     }
 }
 
-static void zstd_skips_frames_and_takes_long_windows(void **state) {
-    (void)state;
+static void zstd_skips_frames_and_takes_long_windows(void **) {
     EXPECT_TEXT("\x5e\x2a\x4d\x18\5\0\0\0skip!\x28\xb5\x2f\xfd\0\x90\x11\0\0hi\x50\x2a\x4d\x18\0\0\0\0", "hi",
                 "");
     EXPECT_TEXT("\x28\xb5\x2f\xfd\0\0\x10\0\0hi\x07\0\0", "hi", "zstd data is damaged");
 }
 
-static void a_cut_archive_gives_what_it_can(void **state) {
-    (void)state;
+static void a_cut_archive_gives_what_it_can(void **) {
     EACH_PACKER(packer) {
-        Buffer stored = {0};
+        Buffer stored = {};
         pack(&stored, packer, text, 60);
         size_t first = stored.length;
         pack(&stored, packer, text + 60, 60);
@@ -173,11 +168,10 @@ static void a_cut_archive_gives_what_it_can(void **state) {
     }
 }
 
-static void checksums_are_verified(void **state) {
-    (void)state;
+static void checksums_are_verified(void **) {
     const size_t from_end[] = {[GZIP] = 6, [ZSTD] = 2, [XZ] = 24, [BZIP2] = 2};
     EACH_PACKER(packer) {
-        Buffer stored = {0};
+        Buffer stored = {};
         pack(&stored, packer, text, 2000);
         stored.bytes[stored.length - from_end[packer]] ^= 1;
         expect(&stored, 2000, phrase(packer, packer <= ZSTD ? "does not match its checksum" : "is damaged"));
@@ -185,20 +179,18 @@ static void checksums_are_verified(void **state) {
     }
 }
 
-static void gzip_gives_the_blocks_before_damage(void **state) {
-    (void)state;
+static void gzip_gives_the_blocks_before_damage(void **) {
     EXPECT_TEXT("\x1f\x8b\x08\0\0\0\0\0\0\3\0\5\0\xfa\xffhello\x07\0\0\0\0\0\0\0\0", "hello",
                 "gzip data is damaged");
 }
 
-static void utf16_becomes_utf8(void **state) {
-    (void)state;
+static void utf16_becomes_utf8(void **) {
     EXPECT_TEXT("\xff\xfeh\0\xe9\0\x3d\xd8\0\xde\n\0", "hé\U0001f600\n", "");
     EXPECT_TEXT("\xfe\xff\0h\xd8\x3d\0i\xde\0\xd8\x3d", "h\ufffdi\ufffd", "UTF-16 data ends early");
     EXPECT_TEXT("\xff\xfe", "", "");
     EXPECT_TEXT("\xff\xfeh\0i", "h", "UTF-16 data ends early");
     EACH_PACKER(packer) {
-        Buffer stored = {0};
+        Buffer stored = {};
         pack(&stored, packer, "\xff", 1);
         pack(&stored, packer, "\xfeh\0i\0", 5);
         expect_between(stored.bytes, stored.length, "hi", 2, 2, "");
@@ -206,8 +198,7 @@ static void utf16_becomes_utf8(void **state) {
     }
 }
 
-static void plain_files_are_read_anywhere_and_followed(void **state) {
-    (void)state;
+static void plain_files_are_read_anywhere_and_followed(void **) {
     char bytes[16];
     put_text("input", "hello");
     Stream *stream = stream_open("input", NULL);
@@ -219,12 +210,11 @@ static void plain_files_are_read_anywhere_and_followed(void **state) {
     assert_int_equal(stream_read_at(stream, bytes, sizeof bytes, 4), 7);
     assert_memory_equal(bytes, "o again", 7);
     stream_set_growing(stream, false);
-    expect_rest(stream, 100, &(Buffer){0}, " again", 6, 6, "");
+    expect_rest(stream, 100, &(Buffer){}, " again", 6, 6, "");
 }
 
-static void files_without_a_size_are_read_whole(void **state) {
-    (void)state;
-    Buffer got = {0};
+static void files_without_a_size_are_read_whole(void **) {
+    Buffer got = {};
     Stream *stream = stream_open("/proc/self/smaps", NULL);
     assert_true(stream_read(stream, buffer_reserve(&got, 1 << 20), 1 << 20) > 8192);
     assert_true(stream_ended(stream) && !stream_info(stream)->plain);
@@ -234,15 +224,14 @@ static void files_without_a_size_are_read_whole(void **state) {
     assert_true(!stream_open("missing", NULL) && errno == ENOENT);
 }
 
-static void standard_input_starts_at_its_offset(void **state) {
-    (void)state;
+static void standard_input_starts_at_its_offset(void **) {
     char byte;
     put_text("input", "header\nrest");
     assert_non_null(freopen("input", "r", stdin));
     lseek(STDIN_FILENO, 7, SEEK_SET);
     Stream *stream = stream_open("-", NULL);
     assert_true(stream_read(stream, &byte, 1) == 1 && !stream_info(stream)->plain);
-    expect_rest(stream, 100, &(Buffer){0}, "est", 3, 3, "");
+    expect_rest(stream, 100, &(Buffer){}, "est", 3, 3, "");
     assert_true(fcntl(STDIN_FILENO, F_GETFD) >= 0);
 }
 
@@ -252,8 +241,7 @@ static void *stop_soon(void *stop) {
     return NULL;
 }
 
-static void a_fifo_can_be_stopped_paused_and_ended(void **state) {
-    (void)state;
+static void a_fifo_can_be_stopped_paused_and_ended(void **) {
     char bytes[16];
     atomic_bool stop = false;
     pthread_t stopper;
@@ -270,7 +258,7 @@ static void a_fifo_can_be_stopped_paused_and_ended(void **state) {
     assert_true(stream_read(stream, bytes, sizeof bytes) == 3 && !stream_ended(stream));
     assert_int_equal(write(writer, "two", 3), 3);
     close(writer);
-    expect_rest(stream, 100, &(Buffer){0}, "two", 3, 3, "");
+    expect_rest(stream, 100, &(Buffer){}, "two", 3, 3, "");
 }
 
 static size_t read_reader(void *reader, void *bytes, size_t length) {
@@ -280,16 +268,15 @@ static size_t read_reader(void *reader, void *bytes, size_t length) {
     return length;
 }
 
-static void inflating_keeps_to_its_length(void **state) {
-    (void)state;
-    Buffer stored = {0};
+static void inflating_keeps_to_its_length(void **) {
+    Buffer stored = {};
     pack(&stored, ZLIB, text, sizeof text);
     const char *problems[] = {"", "zlib data ends early", "zlib data does not match its checksum"};
     for (size_t i = 0; i < COUNT(problems); i++) {
         size_t length = stored.length - (i == 1);
         stored.bytes[stored.length - 1] ^= (char)(i == 2);
         ByteReader reader = {stored.bytes, stored.bytes + length, false};
-        expect_rest(stream_inflate(read_reader, &reader, length), 5000, &(Buffer){0}, text, sizeof text,
+        expect_rest(stream_inflate(read_reader, &reader, length), 5000, &(Buffer){}, text, sizeof text,
                     sizeof text, problems[i]);
     }
     buffer_free(&stored);

@@ -7,9 +7,9 @@ static const FieldType INT = {.kind = TYPE_INT}, SIZE = {.kind = TYPE_SIZE},
 
 /* Null is wanted from input that will not convert. */
 static void check_value(FieldType type, const char *label, Value input, Value wanted) {
-    Arena scratch = {0};
+    Arena scratch = {};
     Value output;
-    bool converts = type_convert(&type, &(Clock){0}, &input, &scratch, &output);
+    bool converts = type_convert(&type, &(Clock){}, &input, &scratch, &output);
     assert_value(label, output, wanted);
     assert_int_equal(converts, wanted.type != VALUE_NULL);
     arena_free(&scratch);
@@ -21,6 +21,7 @@ static void check(FieldType type, const char *text, Value wanted) {
         size_t spelt = type_spelling(&type, copy, cut);
         assert_true(spelt <= cut);
         for (size_t i = 0; i < spelt; i++)
+            // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a failed assertion does not return
             assert_true(type_may_hold(&type, copy[i]));
         free(copy);
     }

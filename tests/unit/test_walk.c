@@ -2,21 +2,19 @@
 
 #include "input_support.h"
 
-static bool note_visit(void *out, WalkEntry entry, const char *path, FileIdentity identity, int error) {
-    (void)identity;
+static bool note_visit(void *out, WalkEntry entry, const char *path, FileIdentity, int error) {
     const char *reason = error == ENOENT ? ":missing" : error == ELOOP ? ":loop" : ":other";
     note(out, "%s%s ", path, entry == WALK_FILE ? "" : entry == WALK_SPECIAL ? ":special" : reason);
     return !strstr(path, "stop");
 }
 
 static void check(const char *folder, bool finishes, const char *expected) {
-    Note visits = {0};
+    Note visits = {};
     assert_int_equal(walk_folder(folder, note_visit, &visits), finishes);
     assert_string_equal(visits.text, expected);
 }
 
-static void names_come_in_byte_order(void **state) {
-    (void)state;
+static void names_come_in_byte_order(void **) {
     const char *paths[] = {"d/b", "d/é", "d/a/z", "d/B", "d/.file", "d/.git/x"};
     for (size_t i = 0; i < COUNT(paths); i++)
         put_text(paths[i], "");
@@ -29,8 +27,7 @@ static void names_come_in_byte_order(void **state) {
     check("d", false, "d/.file d/B d/a/stop ");
 }
 
-static void links_are_followed_once(void **state) {
-    (void)state;
+static void links_are_followed_once(void **) {
     put_text("d/m", "");
     put_text("d/n", "");
     put_text("outside/x", "");
@@ -44,14 +41,12 @@ static void links_are_followed_once(void **state) {
     check("d", true, "d/early d/gone:missing d/knot:loop d/m d/out/x ");
 }
 
-static bool count_visit(void *count, WalkEntry entry, const char *path, FileIdentity identity, int error) {
-    (void)path, (void)identity, (void)error;
+static bool count_visit(void *count, WalkEntry entry, const char *, FileIdentity, int) {
     *(int *)count += entry == WALK_FILE;
     return true;
 }
 
-static void many_files_are_each_remembered(void **state) {
-    (void)state;
+static void many_files_are_each_remembered(void **) {
     int count = 0;
     for (int i = 0; i < 600; i++) {
         char path[32], alias[32];
@@ -69,8 +64,7 @@ typedef struct {
     int count;
 } Sequence;
 
-static bool follow_visit(void *context, WalkEntry entry, const char *path, FileIdentity identity, int error) {
-    (void)entry, (void)error;
+static bool follow_visit(void *context, WalkEntry, const char *path, FileIdentity identity, int) {
     Sequence *sequence = context;
     struct stat status;
     assert_int_equal(stat(path, &status), 0);
@@ -81,8 +75,7 @@ static bool follow_visit(void *context, WalkEntry entry, const char *path, FileI
     return true;
 }
 
-static void a_large_folder_is_in_byte_order_with_true_identities(void **state) {
-    (void)state;
+static void a_large_folder_is_in_byte_order_with_true_identities(void **) {
     const char *const starts[] = {"", "run_", "run_\xff", "\xc3\xa9",
                                   "a start that is longer than the radix sort goes deep "};
     for (int i = 0; i < 2000; i++) {
@@ -90,7 +83,7 @@ static void a_large_folder_is_in_byte_order_with_true_identities(void **state) {
         snprintf(path, sizeof path, "d/%s%d", starts[i % 5], i / 5 * 7919 % 400);
         put_text(path, "");
     }
-    Sequence sequence = {0};
+    Sequence sequence = {};
     assert_true(walk_folder("d", follow_visit, &sequence));
     assert_int_equal(sequence.count, 2000);
 }

@@ -9,7 +9,7 @@
 #include "support.h"
 #include "value/value.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **)
 
 static inline Value text_of(const char *string) {
     return value_text(string, strlen(string));

@@ -7,7 +7,6 @@
 
 #include <lauxlib.h>
 #include <pthread.h>
-#include <stdbool.h>
 
 typedef struct {
     moonsift *sift; /* NULL once closed */
