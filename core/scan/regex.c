@@ -16,11 +16,11 @@ enum {
     STEPS_PER_TEXT = 10 * 1000 * 1000,
     STEPS_PER_BYTE = 20,
     LONG_TEXT = 32 * 1024,
-    SECONDS_PER_TEXT = 2,
-    BYTES_PER_SECOND = 4 * 1024 * 1024,
     FIRST_WINDOW = 16,
 };
 
+static constexpr double SECONDS_PER_TEXT = 2;
+static constexpr double BYTES_PER_SECOND = 4 * 1024 * 1024;
 static constexpr double QUICK_WINDOW_SECONDS = 0.2;
 
 /* The JIT compiler of PCRE2 10.42 can crash if an allocation fails, so it has memory put by. */

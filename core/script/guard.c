@@ -13,10 +13,11 @@ enum {
     WATCH_NANOSECONDS = 50 * 1000 * 1000,
     POLL_INSTRUCTIONS = 1000,
     CORE_MEMORY = 8 * 1024 * 1024,
-    CORE_SECONDS = 1,
     MEMORY_PER_INPUT_BYTE = 16,
-    INPUT_BYTES_PER_SECOND = 4 * 1024 * 1024
 };
+
+static constexpr double CORE_SECONDS = 1;
+static constexpr double INPUT_BYTES_PER_SECOND = 4 * 1024 * 1024;
 
 size_t guard_default_ceiling(Script *script) {
     Guard *guard = &script->guard;

@@ -157,10 +157,11 @@ static double estimate(const uint8_t *registers) {
     uint32_t tally[TOP_RANK + 1] = {};
     for (size_t i = 0; i < REGISTERS; i++)
         tally[registers[i]]++;
-    double weight = REGISTERS * empty_weight((double)tally[0] / REGISTERS);
+    constexpr double size = REGISTERS;
+    double weight = size * empty_weight((double)tally[0] / size);
     for (int rank = 1; rank <= TOP_RANK; rank++)
         weight += ldexp(tally[rank], -rank);
-    return (double)REGISTERS * REGISTERS / (2 * M_LN2 * weight);
+    return size * size / (2 * M_LN2 * weight);
 }
 
 int64_t distinct_count(const Distinct *summary, bool *estimated) {

@@ -44,7 +44,7 @@ static inline int bucket_of(const Value *number) {
 
 static double middle_of(int bucket) {
     int distance = abs(bucket - ZERO_BUCKET);
-    double magnitude = ldexp(1 + (distance % STEPS + 0.5) / STEPS, distance / STEPS - EXPONENT_BIAS);
+    double magnitude = ldexp(1 + (distance % STEPS + 0.5) / (double)STEPS, distance / STEPS - EXPONENT_BIAS);
     return bucket == ZERO_BUCKET ? 0 : bucket < ZERO_BUCKET ? -magnitude : magnitude;
 }
 
